@@ -9,11 +9,19 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .learn import learn_structure as learn_structure
+    from .systems import compare as compare
+    from .systems import paper_graphs as paper_graphs
+    from .systems import random_graph as random_graph
+    from .systems import simulate as simulate
 
 __version__ = "0.1.0"
 
 _MODULE_OF = {
     "learn_structure": "learn",
+    "compare": "systems",
+    "paper_graphs": "systems",
+    "random_graph": "systems",
+    "simulate": "systems",
 }
 __all__ = list(_MODULE_OF)
 
