@@ -1,0 +1,94 @@
+"""The linear algebra of the Gaussian estimator, shared by the engines.
+
+For jointly Gaussian variables, I(X;Y|Z) = -1/2 sum log(1 - r^2) over the canonical correlations r
+of X and Y once Z is regressed out of both. Z is factored once, through its Gram matrix, and a batch
+of source orderings then costs one matrix product. Directions without variance are dropped, so
+constant and collinear columns add nothing.
+"""
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..embedding.rows import Rows
+from . import Mapper
+
+_NO_VARIANCE = 1e-12
+"""A direction with less than this share of a column's variance is rounding error."""
+_LARGEST_CORRELATION = np.sqrt(1 - 1e-6)
+"""Keeps an exact linear relation finite, at 6.9 nats, and the same in every engine."""
+_ILL_CONDITIONED = 1e3
+_BATCH_VALUES = 2**22
+
+
+class PartialCorrelations:
+    """Canonical correlations of the source and the future of `rows`, given the rest."""
+
+    def __init__(self, rows: Rows) -> None:
+        self._source = np.ascontiguousarray(_unit_columns(rows.source).T)
+        self._source *= np.sqrt(len(rows.source) / len(rows))
+        self._given, self._whiten = _factor(_unit_columns(rows.given))
+        future = self._residual(self._residual(_unit_columns(rows.future)))  # twice, for rounding
+        self._future = future @ _whitener(future.T @ future)
+
+    def correlations(self, orderings: Ints, run: Mapper = map) -> Floats:
+        """One row of correlations for each ordering."""
+        step = max(1, _BATCH_VALUES // (len(self._source) * len(self._future)))
+        batches = [orderings[i : i + step] for i in range(0, max(1, len(orderings)), step)]
+        cross = np.concatenate([cross for _, cross in run(self._whitened_cross, batches)])
+        return np.minimum(np.linalg.svd(cross, compute_uv=False), _LARGEST_CORRELATION)
+
+    def variates(self, ordering: Ints) -> tuple[Floats, Floats, Floats]:
+        """The source's and the future's canonical variates, and the correlation of each pair."""
+        (whiten,), (cross,) = self._whitened_cross(ordering[None])
+        left, correlations, right = np.linalg.svd(cross, full_matrices=False)
+        source = self._source[:, ordering].T
+        scale = np.sqrt(len(ordering) - 1)
+        return (
+            self._residual(source - source.mean(axis=0)) @ whiten @ left * scale,
+            self._future @ right.T * scale,
+            np.minimum(correlations, _LARGEST_CORRELATION),
+        )
+
+    def _residual(self, columns: Floats) -> Floats:
+        weights = self._whiten @ (self._whiten.T @ (self._given.T @ columns))
+        return columns - self._given @ weights
+
+    def _whitened_cross(self, orderings: Ints) -> tuple[Floats, Floats]:
+        """Per ordering: what whitens the source's residual, and its products with the future's."""
+        n, shape = len(self._future), (len(self._source), len(orderings))
+        source = np.take(self._source, orderings, axis=1)  # column, ordering, row
+
+        def times(columns: Floats) -> Floats:
+            product = source.reshape(-1, n) @ columns
+            return product.reshape(*shape, columns.shape[1]).swapaxes(0, 1)
+
+        mean = times(np.full((n, 1), n**-0.5))
+        explained = np.concatenate([mean, times(self._given) @ self._whiten], axis=2)
+        gram = np.vecdot(source[:, None], source[None]).transpose(2, 0, 1)
+        whiten = _whitener(gram - explained @ explained.mT)
+        return whiten, whiten.mT @ times(self._future)
+
+
+def _unit_columns(array: Floats) -> Floats:
+    """Columns of mean zero and length one; a constant column becomes exactly zero."""
+    columns = np.subtract(array, array[0], dtype=np.float64)
+    columns -= np.ones(len(columns)) @ columns / len(columns)
+    length = np.sqrt(np.einsum("ij,ij->j", columns, columns))
+    columns /= np.where(length > 0, length, 1)
+    return columns
+
+
+def _whitener(gram: Floats) -> Floats:
+    """W such that W' gram W is the identity, but for zeros where there is no variance."""
+    variances, directions = np.linalg.eigh(gram)
+    scales = np.where(variances > _NO_VARIANCE, variances, np.inf) ** -0.5
+    return np.asarray(directions * scales[..., None, :])
+
+
+def _factor(columns: Floats) -> tuple[Floats, Floats]:
+    """Two matrices whose product is an orthonormal basis of `columns`."""
+    whiten = _whitener(columns.T @ columns)
+    if np.abs(whiten).max(initial=0) > _ILL_CONDITIONED:  # a Gram matrix loses half the digits
+        columns = columns @ whiten
+        whiten = _whitener(columns.T @ columns)
+    return columns, whiten
