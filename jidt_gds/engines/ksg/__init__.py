@@ -1,0 +1,11 @@
+"""Exact KSG neighbour counts in vector registers, for many orderings of the source at once.
+
+A k-d tree on `given` groups the rows into leaves of 32. The rows of a leaf are the *lanes* of a
+vector, and every other row is a *candidate*, compared with all 32 at once. Distances are taken
+on a 16-bit grid, and the few that the grid cannot decide are taken again in float64.
+
+    lanes -> layout, tree -> sieve -> radius -> close_calls -> counts -> kernel -> schedule
+
+X is the source, Y the future and Z what is given. Numba's disk cache watches only the file of
+the function called from Python, so after editing any file here, delete `__pycache__`.
+"""

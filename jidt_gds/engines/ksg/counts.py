@@ -1,0 +1,59 @@
+"""Counting each lane's neighbours inside its radius, in Z, YZ and XZ.
+
+On the grid every distance is off by less than one unit, and so therefore is the K-th smallest,
+q. A distance of at most q - 2 is then truly inside the radius, and one of at least q + 2 truly
+outside. A pair with a distance in between, in any of the three spaces, is a *close call*: it is
+left out of all three counts and listed for float64. Float64 lanes have no slack and no close calls.
+"""
+
+from numba import uintp
+
+from . import lanes
+from .close_calls import XYZ, XZ, YZ, Z
+from .lanes import bits, broadcast, either, inlined, less, load, store, tally, within
+from .layout import ROUND, Points, Problem, Scratch
+from .radius import limit_of
+from .sieve import choose, extend
+
+
+@inlined
+def count_certain(
+    points: Points, problem: Problem, scratch: Scratch, ordering: int, candidates: int
+) -> int:
+    """Fill `scratch.counts` and `scratch.calls` for one ordering; return the number of calls."""
+    work, chosen, calls, k = scratch.work, scratch.chosen, scratch.calls, problem.k
+    nearest = scratch.nearest[ordering]
+    own = scratch.source[ordering]
+    rows = problem.source_rows[ordering]
+    inner = lanes.subtract(load(nearest, k - 1), broadcast(points.slack, 0))
+    outer = limit_of(nearest, k, points.slack)
+    in_z = in_yz = in_xz = in_xyz = lanes.zeros_like(load(scratch.counts, 0))
+    for rank in range(k - 1):
+        in_xyz = tally(in_xyz, less(load(nearest, rank), inner))
+    listed = 0
+    for start in range(0, candidates, ROUND):
+        zs = scratch.z[start : min(start + ROUND, candidates)]
+        yzs, positions = scratch.yz[start:], scratch.positions[start:]
+        count = choose(zs, outer, chosen)
+        extend(zs, chosen[:count], own, points.source, rows, positions, outer, work, scratch.alive)
+        # One round's counts fit in 16 bits, where they are cheapest.
+        new_z = new_yz = new_xz = lanes.small_zeros()
+        for slot in range(count):
+            i = chosen[uintp(slot)]
+            z, yz, xz = load(zs, i), load(yzs, i), load(work, i)
+            close = either(within(z, inner, outer), within(yz, inner, outer))
+            close = either(close, within(xz, inner, outer))
+            inside = lanes.replace(inner, close, lanes.zeros_like(inner))
+            new_z = tally(new_z, less(z, inside))
+            new_yz = tally(new_yz, less(yz, inside))
+            new_xz = tally(new_xz, less(xz, inside))
+            calls[uintp(listed), 0], calls[uintp(listed), 1] = positions[i], bits(close)
+            listed += bits(close) != 0
+        in_z = lanes.add_small(in_z, new_z)
+        in_yz = lanes.add_small(in_yz, new_yz)
+        in_xz = lanes.add_small(in_xz, new_xz)
+    store(scratch.counts, Z, in_z)
+    store(scratch.counts, YZ, in_yz)
+    store(scratch.counts, XZ, in_xz)
+    store(scratch.counts, XYZ, in_xyz)
+    return listed

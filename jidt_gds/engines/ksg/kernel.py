@@ -1,0 +1,72 @@
+"""The compiled entry point: KSG's local values for a run of leaves and a batch of orderings."""
+
+from ...arrays import Floats, Ints
+from .close_calls import XZ, YZ, Z, decide, list_pairs
+from .counts import count_certain
+from .lanes import WIDTH, entry_point, inlined
+from .layout import Numbers, Points, Problem, Scratch
+from .radius import find_radii
+
+
+@inlined
+def _transpose(table: Numbers, rows: Ints, leaf: int, own: Numbers) -> None:
+    """Copy a leaf's coordinates into lanes. A short leaf repeats its last row."""
+    for lane in range(WIDTH):
+        row = rows[min(leaf * WIDTH + lane, len(rows) - 1)]
+        for column in range(table.shape[1]):
+            own[column, lane] = table[row, column]
+
+
+@inlined
+def _enter(points: Points, problem: Problem, scratch: Scratch, leaf: int) -> None:
+    _transpose(points.given, problem.identity, leaf, scratch.given)
+    _transpose(points.future, problem.identity, leaf, scratch.future)
+    _transpose(problem.windows, problem.identity, leaf, scratch.windows)
+    for ordering in range(len(problem.source_rows)):
+        own = scratch.source[ordering]
+        _transpose(points.source, problem.source_rows[ordering], leaf, own)
+
+
+@inlined
+def _score(problem: Problem, scratch: Scratch, values: Floats) -> float:
+    """Write a leaf's local values, and return their sum."""
+    psi, counts, windows = problem.harmonic, scratch.counts, scratch.windows
+    total = 0.0
+    for lane in range(len(values)):
+        # With nothing given, every row outside the window counts, even at a radius of zero.
+        outside = len(problem.identity) - (windows[1, lane] - windows[0, lane])
+        in_z = psi[counts[Z, lane]] if len(scratch.given) else psi[outside]
+        values[lane] = psi[problem.k - 1] + in_z - psi[counts[XZ, lane]] - psi[counts[YZ, lane]]
+        total += values[lane]
+    return total
+
+
+@entry_point
+def score_leaves(
+    points: Points,
+    exact: Points,
+    problem: Problem,
+    scratch: Scratch,
+    start: int,
+    stop: int,
+    sums: Floats,
+    values: Floats,
+) -> int:
+    """Fill `sums[ordering, leaf]`, and `values` by position with the last ordering's local values.
+
+    Returns `stop`, or else the first leaf at which `points` proved too coarse.
+    """
+    for leaf in range(start, stop):
+        _enter(points, problem, scratch, leaf)
+        candidates = find_radii(points, problem, scratch)
+        for ordering in range(len(problem.source_rows)):
+            calls = count_certain(points, problem, scratch, ordering, candidates)
+            count = list_pairs(scratch.calls[:calls], scratch.pairs, candidates)
+            if count < 0:
+                return leaf
+            rows, pairs = problem.source_rows[ordering], scratch.pairs[:count]
+            decide(
+                exact, rows, problem.k, leaf, pairs, scratch.counts, scratch.exact, scratch.radii
+            )
+            sums[ordering, leaf] = _score(problem, scratch, values[leaf * WIDTH :][:WIDTH])
+    return stop

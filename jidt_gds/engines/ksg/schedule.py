@@ -1,0 +1,105 @@
+"""Preparing the arrays of one estimate, and cutting the work into short tasks."""
+
+from functools import partial
+
+import numpy as np
+
+from ...arrays import Floats, Ints
+from ...embedding.rows import Rows
+from .. import Estimator, Mapper
+from .grid import to_grid
+from .kernel import score_leaves
+from .lanes import WIDTH
+from .layout import Points, Problem, allocate
+from .tree import build_tree
+
+_BATCH = 48  # orderings that share one walk of the tree
+_LONGEST_TASK = 2e9  # in vector steps if nothing were pruned: about half a second
+_SHORTEST_TASK = 1e7
+_TASKS = 16
+
+
+def ksg(rows: Rows, orderings: Ints, estimator: Estimator, run: Mapper) -> tuple[Floats, Floats]:
+    """The estimate for each ordering, and the last ordering's local values.
+
+    Counts are exact and sums are taken leaf by leaf, so how tasks run cannot change a bit.
+    """
+    n = len(rows)
+    windows = _windows(rows.trial, estimator)
+    if orderings.shape[1:] != (n,) or not (
+        orderings.min(initial=0) >= 0 and orderings.max(initial=0) < len(rows.source)
+    ):
+        raise ValueError(
+            f"orderings must each hold {n} row numbers from 0 to {len(rows.source) - 1}"
+        )
+    order, exact = _arrange(rows)
+    coarse = to_grid(exact)
+    identity = np.arange(n, dtype=np.uint32)
+    harmonic = np.concatenate([[0.0], np.cumsum(1 / np.arange(1, n))])
+    windows = windows.take(order, axis=0)
+    sums, values = np.empty((len(orderings), -(-n // WIDTH))), np.empty(n)
+    for first in range(0, len(orderings), _BATCH):
+        batch = slice(first, first + _BATCH)
+        source_rows = orderings[batch].astype(np.uint32).take(order, axis=1)
+        problem = Problem(int(estimator.k), source_rows, identity, order, windows, harmonic)
+        task = partial(_score, coarse, exact, problem, sums[batch], values)
+        list(run(task, _tasks(exact, len(source_rows))))
+    local = np.empty(n)
+    local[order] = values
+    return sums.sum(axis=1) / n, local
+
+
+def _windows(trial: Ints, estimator: Estimator) -> Ints:
+    """The start and stop of each row's Theiler window."""
+    n, row = len(trial), np.arange(len(trial))
+    reach = min(estimator.theiler, n)
+    edges = np.flatnonzero(np.concatenate([[True], trial[1:] != trial[:-1], [True]]))
+    lengths = edges[1:] - edges[:-1]
+    windows = np.empty((n, 2), np.uint32)
+    windows[:, 0] = np.maximum(row - reach, edges[:-1].repeat(lengths))
+    windows[:, 1] = np.minimum(row + reach + 1, edges[1:].repeat(lengths))
+    fewest = n - min(int(lengths.max(initial=0)), 2 * reach + 1)
+    if not 1 <= estimator.k <= fewest or reach < 0:
+        raise ValueError(
+            f"k={estimator.k} must be from 1 to {fewest}, the neighbours that "
+            f"theiler={estimator.theiler} leaves among {n} rows; lower either, or add data"
+        )
+    return windows
+
+
+def _arrange(rows: Rows) -> tuple[Ints, Points]:
+    """The row at each position, and the points in float64."""
+    source, future, given = map(_spread_columns, (rows.source, rows.future, rows.given))
+    if given.shape[1]:
+        order, boxes = build_tree(given)
+    else:
+        order, boxes = build_tree(future)
+        boxes = np.empty((len(boxes), 0, 2))
+    future, given = future.take(order, axis=0), given.take(order, axis=0)
+    return order, Points(source, future, given, boxes, np.zeros(1), np.full(1, np.inf))
+
+
+def _spread_columns(table: Floats) -> Floats:
+    """A copy with neighbouring columns far apart: lags that are alike rule out the same rows."""
+    golden = (np.arange(table.shape[1]) * 0.618034 % 1).argsort().argsort()
+    return np.ascontiguousarray(table.take(golden, axis=1), np.float64)
+
+
+def _tasks(points: Points, orderings: int) -> list[range]:
+    n, columns = points.given.shape
+    leaves = -(-n // WIDTH)
+    per_leaf = n * (columns + orderings * (points.source.shape[1] + 8))
+    cost = min(max(per_leaf * leaves / _TASKS, _SHORTEST_TASK), _LONGEST_TASK)
+    step = max(1, int(cost / per_leaf))
+    return [range(start, min(start + step, leaves)) for start in range(0, leaves, step)]
+
+
+def _score(
+    coarse: Points, exact: Points, problem: Problem, sums: Floats, values: Floats, leaves: range
+) -> None:
+    """Score some leaves on the grid, going over to float64 once ties or outliers defeat it."""
+    start = leaves.start
+    for points in coarse, exact:
+        if start < leaves.stop:
+            scratch = allocate(points, problem)
+            start = score_leaves(points, exact, problem, scratch, start, leaves.stop, sums, values)

@@ -1,0 +1,119 @@
+"""The compiled KSG kernel gives the neighbour counts of float64 brute force."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import naive
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from jidt_gds.embedding.rows import Rows
+from jidt_gds.engines import Estimator, numba_engine
+
+
+def with_outlier(values, rng):
+    values[rng.integers(len(values))] *= 1e9
+    return values
+
+
+DISTORTIONS = {
+    "none": lambda values, rng: values,
+    "ties": lambda values, rng: values.round(),
+    "fine ties": lambda values, rng: values.round(2),
+    "jittered ties": lambda values, rng: values.round() + 1e-8 * rng.normal(size=values.shape),
+    "rounding error": lambda values, rng: values.round() + 1e-16 * rng.normal(size=values.shape),
+    "constant": lambda values, rng: np.ones_like(values),
+    "scales": lambda values, rng: values * 10.0 ** rng.integers(-4, 5, values.shape[1]),
+    "offset": lambda values, rng: values + 1e12,
+    "heavy tails": lambda values, rng: values**5,
+    "smooth": lambda values, rng: values.cumsum(axis=0),
+    "outlier": with_outlier,
+}
+
+
+def make_rows(rng, n, widths, distortion="none", trials=1):
+    """Dependent columns, with a source table that is longer than the rest."""
+    values = rng.normal(size=(n + 7, sum(widths))) + rng.normal(size=(n + 7, 1))
+    values = DISTORTIONS[distortion](values, rng)
+    source, future, past = np.split(values, np.cumsum(widths)[:2], axis=1)
+    return Rows(source, future[:n], past[:n], np.sort(rng.integers(trials, size=n)))
+
+
+def twin(rows, ordering, estimator):
+    return naive.ksg_local(
+        rows.source[ordering], rows.future, rows.given, estimator.k, estimator.theiler, rows.trial
+    )
+
+
+@pytest.mark.parametrize("distortion", DISTORTIONS)
+@settings(max_examples=15)
+@given(
+    seed=st.integers(0, 2**32),
+    spare=st.integers(0, 400),
+    widths=st.tuples(st.integers(1, 11), st.integers(1, 5), st.integers(0, 19)),
+    k=st.integers(1, 40),
+    theiler=st.integers(0, 20),
+    trials=st.integers(1, 5),
+)
+def test_follows_the_definition(distortion, seed, spare, widths, k, theiler, trials):
+    rng = np.random.default_rng(seed)
+    n = k + 2 * theiler + 1 + spare
+    rows = make_rows(rng, n, widths, distortion, trials)
+    estimator = Estimator(k=k, theiler=theiler)
+    orderings = np.array([np.arange(n), rng.integers(n + 7, size=n)])
+    expected = np.array([twin(rows, ordering, estimator) for ordering in orderings])
+    got = numba_engine.estimate(rows, orderings, estimator)
+    assert got == pytest.approx(expected.mean(axis=1), abs=1e-11)
+    assert numba_engine.local(rows, orderings[1], estimator) == pytest.approx(
+        expected[1], abs=1e-11
+    )
+
+
+@pytest.mark.parametrize(
+    ("distortion", "widths"),
+    [
+        ("none", (1, 1, 1)),
+        ("none", (2, 1, 3)),
+        ("smooth", (9, 1, 18)),
+        ("jittered ties", (1, 1, 2)),
+    ],
+)
+def test_pruning_a_deep_tree_loses_no_neighbour(distortion, widths):
+    rows = make_rows(np.random.default_rng(1), 2500, widths, distortion, trials=2)
+    ordering, estimator = np.arange(2500), Estimator(k=6, theiler=10)
+    got = numba_engine.local(rows, ordering, estimator)
+    assert got == pytest.approx(twin(rows, ordering, estimator), abs=1e-11)
+
+
+def test_counts_pass_sixteen_bits():
+    """A constant condition holds every row, so it must equal no condition."""
+    n = 70_000
+    rows = make_rows(np.random.default_rng(2), n, (1, 1, 0))
+    constant = Rows(rows.source, rows.future, np.zeros((n, 1)), rows.trial)
+    got = numba_engine.estimate(constant, np.arange(n)[None], Estimator())
+    assert got == pytest.approx(numba_engine.estimate(rows, np.arange(n)[None], Estimator()))
+    assert got == pytest.approx(-0.5 * np.log(1 - 0.5**2), abs=0.01)
+
+
+def test_threads_and_batches_change_no_bit():
+    rng = np.random.default_rng(3)
+    rows = make_rows(rng, 2000, (2, 1, 3))
+    orderings = np.array([rng.permutation(2000) for _ in range(70)])
+    with ThreadPoolExecutor(3) as pool:
+        together = numba_engine.estimate(rows, orderings, Estimator(), pool.map)
+    alone = [numba_engine.estimate(rows, each[None], Estimator())[0] for each in orderings]
+    assert together.tolist() == alone
+
+
+def test_refuses_more_neighbours_than_the_window_leaves():
+    rows = make_rows(np.random.default_rng(4), 30, (1, 1, 1))
+    with pytest.raises(ValueError, match="k=10 must be from 1 to 9"):
+        numba_engine.estimate(rows, np.arange(30)[None], Estimator(k=10, theiler=10))
+
+
+@pytest.mark.parametrize("ordering", [np.arange(30) - 1, np.arange(30) + 8, np.arange(29)])
+def test_refuses_an_ordering_that_does_not_fit(ordering):
+    rows = make_rows(np.random.default_rng(5), 30, (1, 1, 1))
+    with pytest.raises(ValueError, match="30 row numbers from 0 to 36"):
+        numba_engine.local(rows, ordering, Estimator())
