@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from .systems import paper_graphs as paper_graphs
     from .systems import random_graph as random_graph
     from .systems import simulate as simulate
+    from .result import Result as Result
+    from .result import load as load
 
 __version__ = "0.1.0"
 
@@ -22,6 +24,8 @@ _MODULE_OF = {
     "paper_graphs": "systems",
     "random_graph": "systems",
     "simulate": "systems",
+    "Result": "result",
+    "load": "result",
 }
 __all__ = list(_MODULE_OF)
 

@@ -46,7 +46,9 @@ def compare(found: GraphLike, true: GraphLike) -> Comparison:
             f"found and true have no node in common ({next(iter(found))!r} against "
             f"{next(iter(true))!r}); give their nodes the same names"
         )
-    found_edges, true_edges = ({(a, b) for a, b in graph.edges if a != b} for graph in (found, true))
+    found_edges, true_edges = (
+        {(a, b) for a, b in graph.edges if a != b} for graph in (found, true)
+    )
     n_nodes = len({*found, *true})
     hits = len(found_edges & true_edges)
     return Comparison(

@@ -103,7 +103,9 @@ def _system_of_each_node(
     elif isinstance(system, Sequence) and len(system) == len(nodes):
         systems = list(system)
     else:
-        raise ValueError(f"system={system!r} must be one name, or one for each of the nodes {nodes}")
+        raise ValueError(
+            f"system={system!r} must be one name, or one for each of the nodes {nodes}"
+        )
     for name in systems:
         if name not in DEFAULTS:
             raise ValueError(f"system={name!r} is unknown; choose from {', '.join(DEFAULTS)}")

@@ -1,0 +1,18 @@
+"""Why a candidate edge was kept or dropped."""
+
+from enum import StrEnum
+
+
+class Reason(StrEnum):
+    """The values of the `reason` column of `Result.candidates`. The first three keep an edge."""
+
+    SIGNIFICANT = "significant"
+    REQUIRED = "required"
+    RAISES_SCORE = "raises the score"
+    FORBIDDEN = "forbidden"
+    NOT_SIGNIFICANT = "not significant"
+    EXPLAINED = "explained by other parents"
+    CYCLE = "would close a cycle"
+    OVER_MAX_PARENTS = "over max_parents"
+    DOES_NOT_RAISE_SCORE = "does not raise the score"
+    TOO_FEW_ROWS = "too few rows"

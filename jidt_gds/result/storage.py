@@ -1,0 +1,95 @@
+"""The saved form of a result: strict, versioned JSON, described in docs/results.md."""
+
+import json
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+if TYPE_CHECKING:
+    from .network import Result
+
+FORMAT = "jidt-gds result"
+VERSION = 1
+
+
+class FormatError(ValueError):
+    """The file is sound JSON, but of another kind or version."""
+
+
+def encode(result: "Result") -> bytes:
+    """Return the saved form of `result`; equal results give equal bytes."""
+    document = {
+        "format": FORMAT,
+        "version": VERSION,
+        "nodes": list(result.nodes),
+        "score": result.score,
+        "settings": result.settings,
+        "columns": {name: str(dtype) for name, dtype in result.candidates.dtypes.items()},
+        "candidates": result.candidates.to_dict("records"),
+        "null_distributions": [
+            {
+                "source": source,
+                "target": target,
+                "values": result.null_distributions[source, target],
+            }
+            for source in result.nodes
+            for target in result.nodes
+            if (source, target) in result.null_distributions
+        ],
+    }
+    return (json.dumps(_tagged(document), indent=1, ensure_ascii=False) + "\n").encode()
+
+
+def decode(content: bytes) -> dict[str, Any]:
+    """Return the arguments that rebuild a saved result."""
+    document = json.loads(content, object_hook=_untagged)
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise FormatError("it is not a saved result; write one with result.save or --save")
+    if document["version"] > VERSION:
+        raise FormatError(
+            f"its format is version {document['version']}, and this jidt-gds reads up to "
+            f"{VERSION}; upgrade jidt-gds"
+        )
+    rows = document["candidates"]
+    columns = {
+        name: pd.Series([row[name] for row in rows], dtype=dtype)
+        for name, dtype in document["columns"].items()
+    }
+    return {
+        "nodes": list(document["nodes"]),
+        "candidates": pd.DataFrame(columns),
+        "settings": dict(document["settings"]),
+        "score": float(document["score"]),
+        "null_distributions": {
+            (entry["source"], entry["target"]): np.array(entry["values"], dtype=np.float64)
+            for entry in document["null_distributions"]
+        },
+    }
+
+
+def _tagged(value: Any) -> Any:
+    """Wrap the two things that JSON lacks, tuples and non-finite numbers, in one-key objects."""
+    match value:
+        case np.ndarray() | np.generic():
+            return _tagged(value.tolist())
+        case dict():
+            return {key: _tagged(item) for key, item in value.items()}
+        case list():
+            return [_tagged(item) for item in value]
+        case tuple():
+            return {"$tuple": _tagged(list(value))}
+        case float() if not math.isfinite(value):
+            return {"$float": str(value)}
+        case str() | int() | float() | None:
+            return value
+    raise ValueError(f"cannot save {value!r}; name the columns of the data with text or numbers")
+
+
+def _untagged(entry: dict[str, Any]) -> Any:
+    if entry.keys() == {"$tuple"}:
+        return tuple(entry["$tuple"])
+    if entry.keys() == {"$float"}:
+        return float(entry["$float"])
+    return entry
