@@ -13,6 +13,6 @@ class Reason(StrEnum):
     NOT_SIGNIFICANT = "not significant"
     EXPLAINED = "explained by other parents"
     CYCLE = "would close a cycle"
-    OVER_MAX_PARENTS = "over max_parents"
-    DOES_NOT_RAISE_SCORE = "does not raise the score"
+    MAX_PARENTS = "over max_parents"
+    NO_GAIN = "does not raise the score"
     TOO_FEW_ROWS = "too few rows"

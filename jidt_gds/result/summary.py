@@ -68,7 +68,7 @@ def _blocks(result: "Result") -> Iterator[Block]:
     )
     yield from _left_out(
         result,
-        Reason.OVER_MAX_PARENTS,
+        Reason.MAX_PARENTS,
         "Left out only because of max_parents (--max-parents); raise it to allow them:",
     )
     if untested := len(_with_reason(result, Reason.TOO_FEW_ROWS)):
@@ -90,7 +90,7 @@ def _found(result: "Result") -> Iterator[Block]:
 
 def _closest(result: "Result") -> Iterator[Block]:
     """Explain an empty graph by the candidates that came nearest to their thresholds."""
-    missed = _with_reason(result, Reason.NOT_SIGNIFICANT, Reason.DOES_NOT_RAISE_SCORE)
+    missed = _with_reason(result, Reason.NOT_SIGNIFICANT, Reason.NO_GAIN)
     if missed.empty:
         return
     missed = missed.assign(gap=missed["threshold"] - missed["transfer_entropy"])
