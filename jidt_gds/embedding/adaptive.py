@@ -1,0 +1,221 @@
+"""The default method's embedding: each target at its own time scale, less its own prediction.
+
+I(X; Y | Z) is unchanged when a function of Z is subtracted from Y, or when any variable is
+rescaled monotonically. Both make the estimate far more sensitive, and immune to heavy tails.
+"""
+
+import threading
+from collections.abc import Hashable, Sequence
+from itertools import combinations_with_replacement
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.polynomial.legendre import legvander
+
+from ..arrays import Floats, Ints
+from ..series import Recording
+from . import Embedded, Forms, Source, Term
+from .blocks import Block, Pasts, adjoining_blocks, reach, side_by_side, stacked
+from .regression import bounded, normal_scores, orthonormal, residual
+from .rows import Rows
+from .scales import Past
+
+SINGLE = "single"
+"""One block of the source."""
+WINDOW = "window"
+"""Several blocks, for effects that build up."""
+PRODUCT = "product"
+"""One block, its square, and its products with the newest block of each conditioning series."""
+
+_FLOOR = 0.02
+"""Noise added to the future, as a share of a typical step, so that no fit is ever perfect."""
+_TREND_DEGREE = 3
+_CACHE_BYTES = 2**28
+
+
+class View(NamedTuple):
+    """How one target reads itself, and every source."""
+
+    past: Past
+    lags: tuple[int, ...]
+    window: tuple[Block, ...]
+
+    @property
+    def singles(self) -> list[Block]:
+        return [Block(lag, self.past.scale) for lag in self.lags]
+
+    @property
+    def start(self) -> int:
+        return reach([*self.past.memory, *self.singles, *self.window])
+
+    def lead(self, source: Source) -> Block:
+        """The newest block of a source."""
+        return Block(source.lag, self.past.scale)
+
+
+def view_of(past: Past, horizon: int, max_lag: int | None) -> View:
+    """Five source lags one scale apart, or as many as `max_lag` holds, and a window over them."""
+    scale = past.scale
+    last = horizon + 4 * scale if max_lag is None else max(horizon, max_lag - scale + 1)
+    window = adjoining_blocks(horizon, (scale, 2 * scale, 4 * scale))
+    if max_lag is not None:
+        window = tuple(block for block in window if reach([block]) <= max_lag)
+    return View(past, tuple(range(horizon, last + 1, scale)), window)
+
+
+class _Context(NamedTuple):
+    """What every source of one target and one conditioning set shares."""
+
+    times: Ints
+    future: Floats
+    basis: Floats
+    neighbourhood: Floats
+    leads: list[Floats]
+
+
+class AdaptiveEmbedding:
+    """`estimators` are "gaussian", "ksg" or both. A `k` or `theiler` of None is automatic."""
+
+    def __init__(
+        self,
+        recording: Recording,
+        views: Sequence[View],
+        estimators: Sequence[str],
+        k: int | None,
+        theiler: int | None,
+        seed: int,
+    ) -> None:
+        self._arguments = recording, views, estimators, k, theiler, seed
+        self.recording, self.views = recording, views
+        self._estimators, self._k, self._theiler, self._seed = estimators, k, theiler, seed
+        self._pasts = Pasts(recording)
+        scores = np.array([normal_scores(series) for series in recording.values.T]).T
+        self._scores = Pasts(recording, scores)
+        self._contexts: dict[Hashable, _Context] = {}
+        self._lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self._arguments
+
+    def forms(self, target: int, source: int) -> Forms:
+        view = self.views[target]
+        singles, products = (
+            tuple(Source(source, lag, shape) for lag in view.lags) for shape in (SINGLE, PRODUCT)
+        )
+        first = self._estimators[0]
+        forms = [(estimator, singles) for estimator in self._estimators]
+        if len(view.window) > 1:
+            forms.append((first, (Source(source, view.lags[0], WINDOW),)))
+        if len(self._estimators) > 1:
+            forms.append((first, products))
+        return forms
+
+    def width(self, target: int, given: tuple[Source, ...], source: Source) -> int:
+        widths = {SINGLE: 1, WINDOW: len(self.views[target].window), PRODUCT: 3 + len(given)}
+        return widths[source.shape]
+
+    def describe(self, node: int) -> dict[str, int]:
+        view = self.views[node]
+        state = view.past.state
+        return {
+            "dimension": view.past.dimension,
+            "delay": state[1].lag - state[0].lag if len(state) > 1 else view.past.scale,
+            "smoothing": view.past.scale,
+            "memory": reach(view.past.memory),
+            "max_lag": reach([*view.singles, *view.window]),
+        }
+
+    def neighbours(self, target: int, n_rows: int) -> tuple[int, int]:
+        k = int(np.clip(np.sqrt(n_rows) / 3, 4, 24))
+        theiler = min(10 * self.views[target].past.scale, n_rows // 10)
+        return self._k or k, theiler if self._theiler is None else self._theiler
+
+    def gaps(self, node: int) -> Hashable:
+        return self._pasts.gaps(node)
+
+    def times(self, target: int, given: tuple[Source, ...], source: int) -> Ints:
+        view = self.views[target]
+        read = [*view.singles, *view.window]
+        needed = [(node, read) for node in (source, *(parent.node for parent in given))]
+        return self._pasts.times(view.start, [(target, [Block(0), *view.past.memory]), *needed])
+
+    def embed(self, term: Term) -> Embedded:
+        view = self.views[term.target]
+        context = self._context(term.target, term.given, term.sources[0].node)
+        by_neighbours = term.estimator == "ksg"
+        pasts = self._scores if by_neighbours else self._pasts
+
+        def columns(source: Source) -> list[Floats]:
+            blocks = view.window if source.shape == WINDOW else [view.lead(source)]
+            read = pasts.columns(source.node, blocks, context.times)
+            if source.shape == PRODUCT:
+                factor = bounded(read[0])
+                read += [factor * other for other in (factor, *context.leads)]
+            return read
+
+        rows = Rows(
+            source=stacked([columns(source) for source in term.sources]),
+            future=context.future[:, None],
+            given=context.neighbourhood if by_neighbours else context.basis,
+            trial=self.recording.trial[context.times],
+        )
+        return Embedded(rows, context.times)
+
+    def _context(self, target: int, given: tuple[Source, ...], source: int) -> _Context:
+        key = target, given, self.gaps(source)
+        context = self._contexts.get(key) or self._predict(target, given, source)
+        with self._lock:
+            self._contexts.pop(key, None)
+            self._contexts[key] = context
+            while len(self._contexts) > max(2, _CACHE_BYTES // context.basis.nbytes):
+                del self._contexts[next(iter(self._contexts))]
+        return context
+
+    def _predict(self, target: int, given: tuple[Source, ...], source: int) -> _Context:
+        view, times = self.views[target], self.times(target, given, source)
+        newest = [(target, view.past.state[0]), *((p.node, view.lead(p)) for p in given)]
+        leads = [bounded(self._pasts.columns(node, [block], times)[0]) for node, block in newest]
+        regressors = view.past.regressors(self._pasts, target, times)
+        for parent in given:
+            regressors += self._pasts.columns(parent.node, _around(view, parent), times)
+        if given:
+            regressors += [a * b for a, b in combinations_with_replacement(leads, 2)]
+            regressors += [lead**2 * other for lead in leads[1:] for other in (lead, leads[0])]
+        trend = legvander(np.interp(times, times[[0, -1]], [-1, 1]), _TREND_DEGREE)
+        basis = orthonormal([*regressors, *trend.T[1:]][: len(times) // 3])
+
+        surprise = residual(self._future(target)[times], basis)
+        if self.recording.n_trials > 2:
+            basis = orthonormal([*basis.T, _evoked(surprise, self.recording.position[times])])
+            surprise = residual(surprise, basis)
+
+        near = self._scores.columns(target, view.past.state[: view.past.dimension], times)
+        for node, block in newest[1:]:
+            near += self._scores.columns(node, [block], times)
+        neighbourhood = side_by_side(near, len(times))
+        return _Context(times, normal_scores(surprise), basis, neighbourhood, leads)
+
+    def _future(self, target: int) -> Floats:
+        series = self.recording.values[:, target]
+        noise = np.random.default_rng([self._seed, target]).standard_normal(len(series))
+        return np.asarray(
+            series + _FLOOR * np.abs(np.diff(series[~np.isnan(series)])).mean() * noise
+        )
+
+
+def _around(view: View, parent: Source) -> list[Block]:
+    """The blocks of a parent to regress on: the newest, and those around its own lag."""
+    nearby = [
+        block
+        for block in view.singles
+        if min(abs(block.lag - parent.lag), block.lag - view.lags[0]) <= 4 * view.past.scale
+    ]
+    return list(dict.fromkeys([*nearby, *view.window]))
+
+
+def _evoked(surprise: Floats, position: Ints) -> Floats:
+    """The mean at the same moment of the other trials: the trace of a shared stimulus."""
+    others = np.bincount(position)[position] - 1
+    return np.asarray(
+        (np.bincount(position, surprise)[position] - surprise) / np.maximum(others, 1)
+    )

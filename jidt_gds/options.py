@@ -1,0 +1,152 @@
+"""The options that the public functions share, checked at the door."""
+
+from collections.abc import Collection, Mapping, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass, fields
+from numbers import Integral, Real
+from os import PathLike
+from typing import Any, Literal, Self, TypedDict
+
+import numpy as np
+
+from .engines import ENGINES
+from .series import Recording
+from .surrogates import SURROGATES
+
+MAX_SURROGATES = 100_000
+ESTIMATORS = ("ksg", "gaussian", "discrete")
+
+Auto = Literal["auto"] | None
+PerNode = int | Sequence[int] | Mapping[Any, int]
+Folder = str | PathLike[str]
+
+
+class Scoring(TypedDict, total=False):
+    """The options of `learn_structure` that decide a graph's score, or how it is computed."""
+
+    preset: str | None
+    score: str
+    alpha: float | None
+    engine: str
+    estimator: str
+    dimension: PerNode | Auto
+    delay: PerNode | Auto
+    horizon: int | Auto
+    k: int | Auto
+    theiler: int | Auto
+    max_lag: int | Auto
+    period: float | None
+    surrogates: str
+    n_surrogates: int | Auto
+    seed: int
+    axes: str | None
+    n_jobs: int | None
+    progress: bool | None
+    checkpoint: Folder | None
+    executor: Executor | None
+
+
+@dataclass(frozen=True)
+class Options:
+    """Checked options. None stands for a value that is left to the method."""
+
+    preset: str | None = None
+    score: str = "tee"
+    alpha: float | None = None
+    engine: str = "jidt"
+    estimator: str | None = None
+    dimension: PerNode | None = None
+    delay: PerNode | None = None
+    horizon: int = 1
+    k: int | None = None
+    theiler: int | None = None
+    max_lag: int | None = None
+    period: float | None = None
+    surrogates: str | None = None
+    n_surrogates: int | None = None
+    seed: int = 0
+    axes: str | None = None
+    n_jobs: int | None = None
+    progress: bool | None = None
+    checkpoint: Folder | None = None
+    executor: Executor | None = None
+
+    @classmethod
+    def among(cls, arguments: Mapping[str, Any]) -> Self:
+        """Pick the options out of a function's arguments."""
+        return cls.of(**{f.name: arguments[f.name] for f in fields(cls) if f.name in arguments})
+
+    @classmethod
+    def of(cls, **given: Any) -> Self:
+        """Take "auto" and None as not given, and NumPy's numbers as plain ones."""
+        return cls(
+            **{
+                name: value.tolist() if isinstance(value, np.generic | np.ndarray) else value
+                for name, value in given.items()
+                if value is not None and not (isinstance(value, str) and value == "auto")
+            }
+        )
+
+    def __post_init__(self) -> None:
+        check_choice("score", self.score, ("tee", "tea", "te"))
+        check_choice("engine", self.engine, ENGINES)
+        check_choice("estimator", self.estimator, ESTIMATORS)
+        check_choice("surrogates", self.surrogates, SURROGATES)
+        for name in ("horizon", "k", "max_lag"):
+            check_count(name, getattr(self, name))
+        check_count("theiler", self.theiler, least=0)
+        check_count("seed", self.seed, least=0)
+        check_count("n_surrogates", self.n_surrogates)
+        if self.n_jobs != -1:
+            check_count("n_jobs", self.n_jobs)
+        if (self.n_surrogates or 0) > MAX_SURROGATES:
+            raise ValueError(
+                f"n_surrogates={self.n_surrogates:,} is over the limit of {MAX_SURROGATES:,}; "
+                "leave it out, as the default method reaches small p-values from about 100"
+            )
+        if self.alpha is not None and not (isinstance(self.alpha, Real) and 0 < self.alpha < 1):
+            raise ValueError(f"alpha={self.alpha!r} must lie between 0 and 1, such as 0.05")
+        period = self.period
+        if period is not None and not (isinstance(period, Real) and 2 <= period < np.inf):
+            raise ValueError(f"period={period!r} must be a cycle's length in samples, 2 or more")
+        if self.max_lag is not None and self.max_lag < self.horizon:
+            raise ValueError(f"max_lag={self.max_lag} is below horizon={self.horizon}; raise it")
+        if self.score == "tea" and self.estimator == "ksg":
+            raise ValueError(
+                'score="tea" needs a chi-squared null, which KSG lacks; use score="tee", or '
+                'estimator="gaussian" or "discrete"'
+            )
+        if self.executor is not None and not hasattr(self.executor, "submit"):
+            raise ValueError(f"executor={self.executor!r} must be a concurrent.futures.Executor")
+
+
+def check_choice(name: str, value: object, choices: Collection[str]) -> None:
+    if value is not None and not (isinstance(value, str) and value in choices):
+        raise ValueError(f"{name}={value!r} is unknown; use {', '.join(map(repr, choices))}")
+
+
+def check_count(name: str, value: object, least: int = 1) -> None:
+    whole = isinstance(value, Integral) and not isinstance(value, bool)
+    if value is not None and not (whole and least <= int(value) < 2**63):  # type: ignore[call-overload]
+        raise ValueError(f"{name}={value!r} must be a whole number, {least} or more")
+
+
+def per_node(name: str, value: PerNode | None, recording: Recording) -> list[int | None]:
+    """One value for each column, from one for all, a list, or a mapping by column name."""
+    values: list[int | None] = [None] * len(recording.names)
+    if isinstance(value, Mapping):
+        for column, each in value.items():
+            values[recording.node(column, name)] = each
+    elif isinstance(value, Sequence) and not isinstance(value, str):
+        if len(value) != len(values):
+            raise ValueError(f"{name} has {len(value)} values for {len(values)} columns")
+        values = list(value)
+    else:
+        values = [value] * len(values)
+    for each in values:
+        check_count(name, each)
+        if each is not None and each >= len(recording.values):
+            raise ValueError(
+                f"{name}={each} needs more rows than {len(recording.values)}; lower it"
+            )
+    return [None if each is None else int(each) for each in values]

@@ -1,0 +1,170 @@
+"""Check the user's data once, and hold them in the one form that every later step takes."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .arrays import Floats, Ints
+from .read import as_trials, on_time_axis
+
+JITTER = 1e-8
+"""Breaks ties among standardised values, which the KSG estimator cannot bear."""
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    """Series side by side, with their trials end to end and NaN in every gap."""
+
+    names: list[Hashable]
+    values: Floats
+    trial: Ints
+    index: pd.Index
+
+    @cached_property
+    def position(self) -> Ints:
+        """How many samples of the same trial come before each sample."""
+        return np.arange(len(self.trial)) - np.searchsorted(self.trial, self.trial)
+
+    @property
+    def n_trials(self) -> int:
+        return int(self.trial[-1]) + 1
+
+    def with_values(self, values: Floats) -> "Recording":
+        return replace(self, values=np.asfortranarray(values))
+
+    def node(self, name: Hashable, argument: str) -> int:
+        """The column called `name`, which the option `argument` refers to."""
+        for spelling in (lambda text: text, str):  # the command line spells column 0 as "0"
+            spelt = [spelling(known) for known in self.names]
+            if spelling(name) in spelt:
+                return spelt.index(spelling(name))
+        raise ValueError(f"{argument} names {name!r}, but the columns are {self.names}")
+
+
+def trials_of(data: Any, axes: str | None = None) -> list[pd.DataFrame]:
+    """One evenly sampled table per trial, from an array, a DataFrame or a list of them."""
+    if axes is not None:
+        parts: Sequence[Any] = as_trials(np.asarray(data), axes)
+    elif isinstance(data, list | tuple) and len(data) and _is_trial(data[0]):
+        parts = data
+    else:
+        parts = [data]
+    return [on_time_axis(_table(part)) for part in parts]
+
+
+def _is_trial(item: Any) -> bool:
+    return isinstance(item, np.ndarray | pd.Series) or np.ndim(item) == 2
+
+
+def _table(data: Any) -> pd.DataFrame:
+    if isinstance(data, pd.DataFrame | pd.Series | dict):
+        return pd.DataFrame(data)
+    dimensions = np.ndim(data)
+    if dimensions == 3:
+        raise ValueError(
+            f"the data have shape {np.shape(data)}; name the axes of an array of trials, "
+            'as in axes="trial,time,node"'
+        )
+    if dimensions not in (1, 2):
+        raise ValueError(
+            f"the data must be an array, a DataFrame or a list of them, not {type(data).__name__}; "
+            "read_series reads a file"
+        )
+    return pd.DataFrame(data)
+
+
+def as_network(data: Any, *, discrete: bool, axes: str | None = None) -> Recording:
+    """A recording of two or more different systems."""
+    trials = trials_of(data, axes)
+    n_samples, n_nodes = max(len(trial) for trial in trials), trials[0].shape[1]
+    if n_nodes > n_samples * (len(trials) if len(trials) > 1 and n_nodes < 100 else 1):
+        raise ValueError(
+            f"the data have {n_samples} rows and {n_nodes} columns, but time must run down the "
+            'rows; transpose them (data.T, or axes="node,time") or give more rows'
+        )
+    if n_nodes < 2:
+        raise ValueError("a network needs two or more columns, one for each system")
+    recording = as_recording(trials, discrete=discrete)
+    _refuse_copies(recording)
+    return recording
+
+
+def as_recording(trials: list[pd.DataFrame], *, discrete: bool) -> Recording:
+    """Join trials, refusing columns that no estimator could use."""
+    columns = trials[0].columns
+    if columns.has_duplicates:
+        name = columns[columns.duplicated()][0]
+        raise ValueError(f"two columns are called {name!r}; rename or drop one")
+    for number, trial in enumerate(trials):
+        if trial.shape[1] != len(columns) or set(trial.columns) != set(columns):
+            raise ValueError(
+                f"trial {number} has the columns {list(trial.columns)}, but the first has "
+                f"{list(columns)}; every trial needs the same ones"
+            )
+        if len(trial) < 2:
+            raise ValueError(f"too few rows: {len(trial)}; time must run down the rows")
+    table = pd.concat(trials) if len(trials) > 1 else trials[0]
+    names = columns.tolist()
+    values = [_column(name, column, discrete) for name, column in table.items()]
+    trial_of_row = np.repeat(np.arange(len(trials)), [len(trial) for trial in trials])
+    return Recording(names, np.array(values).T, trial_of_row, table.index)
+
+
+def _column(name: Hashable, column: pd.Series, discrete: bool) -> Floats:
+    column = column.infer_objects()
+    if column.isna().all():
+        raise ValueError(f"column {name!r} is empty; leave it out")
+    if column.dtype.kind in "biuf":
+        values = column.to_numpy(np.float64, na_value=np.nan)
+    elif discrete:
+        values = np.where(column.isna(), np.nan, pd.factorize(column, sort=True)[0])
+    else:
+        raise ValueError(
+            f"column {name!r} is not numeric (it holds {column.dropna().iloc[0]!r}); "
+            'leave it out, or use estimator="discrete" if it holds categories'
+        )
+    if np.isinf(values).any():
+        raise ValueError(
+            f"column {name!r} is infinite at row {np.isinf(values).argmax()}; "
+            "make such values NaN to treat them as gaps"
+        )
+    if np.nanmin(values) == np.nanmax(values):
+        raise ValueError(f"column {name!r} is constant and carries no information; leave it out")
+    return _symbols(name, values) if discrete else values
+
+
+def _symbols(name: Hashable, values: Floats) -> Floats:
+    codes, symbols = pd.factorize(values, sort=True)
+    if len(symbols) ** 2 > max(4 * len(values), 100):
+        raise ValueError(
+            f"column {name!r} takes {len(symbols)} different values, too many for "
+            f'estimator="discrete" on {len(values)} rows; bin it, or use estimator="ksg"'
+        )
+    return np.where(codes < 0, np.nan, codes)
+
+
+def _refuse_copies(recording: Recording) -> None:
+    """Nothing can tell a series from its copy, in whatever units."""
+    scaled = _z_scores(recording.values)
+    filled = np.nan_to_num(scaled)
+    filled /= np.linalg.norm(filled, axis=0)
+    copies = np.argwhere(np.triu(np.abs(filled.T @ filled) > 1 - 1e-12, 1))
+    if len(copies):
+        first, second = (recording.names[node] for node in copies[0])
+        raise ValueError(f"column {second!r} duplicates column {first!r}; leave one of them out")
+
+
+def _z_scores(values: Floats) -> Floats:
+    values = values / np.nanmax(np.abs(values), axis=0)  # so that no square overflows
+    return np.asarray((values - np.nanmean(values, axis=0)) / np.nanstd(values, axis=0))
+
+
+def standardised(recording: Recording, seed: int) -> Recording:
+    """Scale each series to unit variance and add the jitter, so that all engines see one input."""
+    n_samples, n_nodes = recording.values.shape
+    jitter = np.random.default_rng([seed, *b"jitter"]).standard_normal((n_nodes, n_samples))
+    return recording.with_values(_z_scores(recording.values) + JITTER * jitter.T)
