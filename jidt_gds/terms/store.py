@@ -1,0 +1,83 @@
+"""The one place that holds computed terms."""
+
+from collections.abc import Iterable, Mapping
+from concurrent.futures import Executor
+from contextlib import ExitStack, closing
+from os import PathLike
+from typing import Self
+
+import numpy as np
+
+from ..arrays import Floats
+from ..embedding import Term
+from .jobs import Calculator, Job
+from .progress import Progress
+from .threads import Threads, one_blas_thread
+
+_SURROGATES_PER_JOB = 32
+_NONE = np.empty(0)
+
+
+class TermStore:
+    """Computes what it is asked for and does not have yet. Use it in a `with` block.
+
+    Ask for many terms at once: they are then computed side by side.
+    """
+
+    def __init__(
+        self,
+        calculator: Calculator,
+        *,
+        n_jobs: int,
+        progress: bool | None = False,
+        checkpoint: str | PathLike[str] | None = None,
+        executor: Executor | None = None,
+    ) -> None:
+        self.calculator, self.embedding = calculator, calculator.embedding
+        self._observed: dict[Term, Floats] = {}
+        self._nulls: dict[Term, Floats] = {}
+        with ExitStack() as stack:
+            stack.enter_context(one_blas_thread())
+            self.progress = stack.enter_context(closing(Progress(progress, calculator.engine)))
+            self._threads = stack.enter_context(closing(Threads(calculator, n_jobs)))
+            self._resources = stack.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._resources.close()
+
+    def observed(self, terms: Iterable[Term]) -> list[Floats]:
+        """For each term, the estimate for each of its sources."""
+        terms = list(terms)
+        jobs = [Job(term) for term in dict.fromkeys(terms) if term not in self._observed]
+        self._observed.update((job.term, values) for job, values in self._compute(jobs).items())
+        return [self._observed[term] for term in terms]
+
+    def draw(self, counts: Mapping[Term, int]) -> None:
+        """Bring the surrogates of each term, which has one source, up to its count."""
+        jobs = [
+            Job(term, start, min(start + _SURROGATES_PER_JOB, count))
+            for term, count in counts.items()
+            for start in range(len(self.null(term)), count, _SURROGATES_PER_JOB)
+        ]
+        values = self._compute(jobs)
+        for job in jobs:
+            self._nulls[job.term] = np.append(self.null(job.term), values[job])
+
+    def null(self, term: Term) -> Floats:
+        """The surrogates drawn so far."""
+        return self._nulls.get(term, _NONE)
+
+    def local(self, term: Term) -> Floats:
+        """The local values of a term with one source, at every sample."""
+        return self.calculator.local(term, self._threads.map)
+
+    def _compute(self, jobs: list[Job]) -> dict[Job, Floats]:
+        done = {}
+        self.progress.queued(jobs)
+        for job, values in self._threads.run(jobs):
+            done[job] = values
+            self.progress.finished(job)
+        return done
