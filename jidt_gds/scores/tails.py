@@ -1,0 +1,83 @@
+"""Extend a few surrogates to the small probabilities that a test of many pairs needs."""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from scipy import special
+
+from ..arrays import Floats
+
+
+class Tail(Protocol):
+    """The upper tail of an estimate where there is no link."""
+
+    def probability(self, value: float) -> float: ...
+
+    def threshold(self, probability: float) -> float: ...
+
+
+class StudentTail(NamedTuple):
+    """The prediction interval of a normal sample. A KSG estimate is a mean over many rows."""
+
+    null: Floats
+
+    @property
+    def _spread(self) -> float:
+        return max(float(self.null.std(ddof=1) * np.sqrt(1 + 1 / len(self.null))), 1e-12)
+
+    def probability(self, value: float) -> float:
+        return float(special.stdtr(len(self.null) - 1, (self.null.mean() - value) / self._spread))
+
+    def threshold(self, probability: float) -> float:
+        multiple = -special.stdtrit(len(self.null) - 1, probability)
+        return float(self.null.mean() + multiple * self._spread)
+
+
+class ChiSquaredTail(NamedTuple):
+    """2N times a Gaussian or discrete estimate is chi-squared, if the rows are independent."""
+
+    n_rows: int
+    degrees: float
+
+    def probability(self, value: float) -> float:
+        return float(special.chdtrc(self.degrees, 2 * self.n_rows * max(value, 0)))
+
+    def threshold(self, probability: float) -> float:
+        return float(special.chdtri(self.degrees, probability)) / (2 * self.n_rows)
+
+
+class ScaledTail(NamedTuple):
+    """Dependent rows scale that chi-squared; the surrogates' mean estimates by how much."""
+
+    null: Floats
+    degrees: int
+
+    def probability(self, value: float) -> float:
+        ratio = max(value, 0) / max(self.null.mean(), 1e-12)
+        return float(special.fdtrc(self.degrees, self.degrees * len(self.null), ratio))
+
+    def threshold(self, probability: float) -> float:
+        # By F's symmetry, which stays precise where 1 - probability would not.
+        inverse = special.fdtri(self.degrees * len(self.null), self.degrees, probability)
+        return float(self.null.mean() / inverse)
+
+
+class SkewedTail(NamedTuple):
+    """For a chi-squared of unknown degrees: its cube root is close to normal."""
+
+    null: Floats
+
+    def probability(self, value: float) -> float:
+        return StudentTail(np.cbrt(self.null)).probability(np.cbrt(value))
+
+    def threshold(self, probability: float) -> float:
+        return StudentTail(np.cbrt(self.null)).threshold(probability) ** 3
+
+
+def tails(estimator: str, null: Floats, n_rows: int, width: int) -> list[Tail]:
+    """The tails that an estimate from a source of `width` columns has to clear, all of them."""
+    if estimator == "ksg":
+        return [StudentTail(null)] if len(null) else []
+    if estimator == "gaussian":
+        return [ChiSquaredTail(n_rows, width), *([ScaledTail(null, width)] if len(null) else [])]
+    return [ChiSquaredTail(n_rows, 1), *([SkewedTail(null)] if len(null) else [])]

@@ -1,0 +1,166 @@
+"""Test a source in each of its forms, drawing only the surrogates that can matter."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from ..embedding import Source, Term, enough_rows
+from ..terms import TermStore
+from . import Evidence
+from .tails import tails
+
+DEFAULT_SURROGATES = 128
+MIN_SURROGATES = 8
+_ENOUGH_TO_ACCEPT = 32
+_CLEAR_MISS = 0.5
+"""A form is given up when its p-value is above the level raised to this power, times 3."""
+_CLEAR_PASS = 0.01
+"""A form is accepted early when its p-value is below this share of the level."""
+_SCAN_ROWS = 2**20
+"""Bounds the rows of all the sources that an engine takes together."""
+
+
+class Question(NamedTuple):
+    """Does `source` tell more about `target` than `given` does? `skip` names an estimator."""
+
+    target: int
+    source: int
+    given: tuple[Source, ...] = ()
+    skip: str | None = None
+
+
+class Tester:
+    """Answers questions so that `n_pairs` of them hold the chance of any error to `alpha`.
+
+    The level is divided over the pairs and over every form and lag that is tried (Bonferroni),
+    and p-values are multiplied to match.
+    """
+
+    def __init__(self, store: TermStore, alpha: float, n_pairs: float, n_surrogates: int) -> None:
+        self._store, self._embedding = store, store.embedding
+        self._alpha, self._n_pairs, self._n_surrogates = alpha, n_pairs, n_surrogates
+        self._answers: dict[Question, Evidence] = {}
+        self.forms: dict[Question, list[Evidence]] = {}
+        """For each question so far, the best source of each form."""
+
+    def __call__(self, questions: Iterable[Question]) -> list[Evidence]:
+        """For each question, the form with the greatest gain, or else the closest to a pass."""
+        questions = list(questions)
+        new = [question for question in dict.fromkeys(questions) if question not in self._answers]
+        self._scan(new)
+        self._draw(new)
+        for question in new:
+            forms = self.forms[question]
+            passed = [form for form in forms if form.significant]
+            best = max(passed, key=lambda form: form.gain) if passed else min(forms, key=_doubt)
+            self._answers[question] = replace(
+                best,
+                pvalue=float(np.minimum(best.pvalue, 1)),
+                stopped_early=best.stopped_early and not passed,
+            )
+        return [self._answers[question] for question in questions]
+
+    def _scan(self, questions: Sequence[Question]) -> None:
+        """Estimate every lag of every form, and keep the best lag of each."""
+        batches: dict[Hashable, list[tuple[Question, tuple[Source, ...]]]] = defaultdict(list)
+        sizes = {}
+        for question in questions:
+            target, source, given, skip = question
+            n_rows = sizes[question] = len(self._embedding.times(target, given, source))
+            forms = [form for form in self._embedding.forms(target, source) if form[0] != skip]
+            self.forms[question] = []
+            if not enough_rows(self._embedding, target, n_rows):
+                self.forms[question].append(Evidence(forms[0][1][0], given, forms[0][0], n_rows))
+                continue
+            for estimator, sources in forms:
+                key = target, given, estimator, sources[0].shape, self._embedding.gaps(source)
+                batches[key].append((question, sources))
+
+        terms = {}
+        for (target, given, estimator, *_), batch in batches.items():  # type: ignore[misc]
+            sources = tuple(chain.from_iterable(sources for _, sources in batch))
+            step = max(1, _SCAN_ROWS // sizes[batch[0][0]])
+            for first in range(0, len(sources), step):
+                terms[Term(target, sources[first : first + step], given, estimator)] = None
+        values = {
+            (term.target, term.given, term.estimator, source): value
+            for term, row in zip(terms, self._store.observed(terms), strict=True)
+            for source, value in zip(term.sources, row.tolist(), strict=True)
+        }
+        for (target, given, estimator, *_), batch in batches.items():  # type: ignore[misc]
+            for question, sources in batch:
+                tried = [values[target, given, estimator, source] for source in sources]
+                best = sources[tried.index(max(tried))]
+                found = Evidence(best, given, estimator, sizes[question], max(tried))
+                self.forms[question].append(self._judged(question, found, 0))
+
+    def _draw(self, questions: Sequence[Question]) -> None:
+        """Settle each question's forms in turn, the cheap ones and then the promising ones first."""
+        for question in questions:
+            self.forms[question].sort(key=lambda form: (form.estimator == "ksg", -form.value))
+        while wanted := {q: need for q in questions if (need := self._next(q))}:
+            self._store.draw(
+                {_term(q, self.forms[q][index]): count for q, (index, count) in wanted.items()}
+            )
+            for question, (index, count) in wanted.items():
+                forms = self.forms[question]
+                forms[index] = self._judged(question, forms[index], count)
+            questions = list(wanted)
+
+    def _next(self, question: Question) -> tuple[int, int] | None:
+        """Which form needs more surrogates, and how many in all."""
+        best_gain = 0.0
+        for index, form in enumerate(self.forms[question]):
+            could_win = not best_gain or form.value > best_gain
+            if form.stopped_early and could_win and not self._clear(question, form):
+                count = max(MIN_SURROGATES, 4 * len(form.null))
+                return index, min(count, self._limit(question))
+            if form.significant:
+                best_gain = max(best_gain, form.gain)
+        return None
+
+    def _clear(self, question: Question, form: Evidence) -> bool:
+        level = self._alpha / self._n_tests(question)
+        probability = form.pvalue / self._n_tests(question)
+        if len(form.null) >= _ENOUGH_TO_ACCEPT and probability < _CLEAR_PASS * level:
+            return True
+        if not len(form.null):
+            return probability > level
+        return probability > 3 * level**_CLEAR_MISS
+
+    def _judged(self, question: Question, form: Evidence, count: int) -> Evidence:
+        null = self._store.null(_term(question, form))[:count]
+        width = self._embedding.width(question.target, form.given, form.source)
+        applied = tails(form.estimator, null, form.n_rows, width)
+        if not applied:
+            return replace(form, stopped_early=True)
+        n_tests = self._n_tests(question)
+        threshold = max(0.0, *(tail.threshold(self._alpha / n_tests) for tail in applied))
+        return replace(
+            form,
+            threshold=np.nan if not count and form.value > threshold else threshold,
+            pvalue=n_tests * max(tail.probability(form.value) for tail in applied),
+            stopped_early=not count or count < self._limit(question),
+            null=null,
+        )
+
+    def _n_tests(self, question: Question) -> float:
+        forms = self._embedding.forms(question.target, question.source)
+        return self._n_pairs * sum(len(sources) for _, sources in forms)
+
+    def _limit(self, question: Question) -> int:
+        times = self._embedding.times(question.target, question.given, question.source)
+        distinct = self._store.calculator.surrogates.distinct(self._embedding.recording, times)
+        return int(min(self._n_surrogates, distinct))
+
+
+def _term(question: Question, form: Evidence) -> Term:
+    return Term(question.target, (form.source,), form.given, form.estimator)
+
+
+def _doubt(form: Evidence) -> float:
+    return np.inf if np.isnan(form.pvalue) else form.pvalue
