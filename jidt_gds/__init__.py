@@ -8,6 +8,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .divergence import kl_divergence as kl_divergence
+    from .divergence import score_graph as score_graph
+    from .divergence import stochastic_interaction as stochastic_interaction
+    from .measures import Significance as Significance
+    from .measures import local_transfer_entropy as local_transfer_entropy
+    from .measures import significance as significance
+    from .measures import transfer_entropy as transfer_entropy
+    from .measures import transfer_entropy_profile as transfer_entropy_profile
     from .learn import learn_structure as learn_structure
     from .systems import compare as compare
     from .systems import paper_graphs as paper_graphs
@@ -15,10 +23,23 @@ if TYPE_CHECKING:
     from .systems import simulate as simulate
     from .result import Result as Result
     from .result import load as load
+    from .plots import plot_local as plot_local
+    from .plots import plot_matrix as plot_matrix
+    from .plots import plot_network as plot_network
+    from .plots import plot_null as plot_null
+    from .plots import plot_profile as plot_profile
 
 __version__ = "0.1.0"
 
 _MODULE_OF = {
+    "kl_divergence": "divergence",
+    "score_graph": "divergence",
+    "stochastic_interaction": "divergence",
+    "Significance": "measures",
+    "local_transfer_entropy": "measures",
+    "significance": "measures",
+    "transfer_entropy": "measures",
+    "transfer_entropy_profile": "measures",
     "learn_structure": "learn",
     "compare": "systems",
     "paper_graphs": "systems",
@@ -26,6 +47,11 @@ _MODULE_OF = {
     "simulate": "systems",
     "Result": "result",
     "load": "result",
+    "plot_local": "plots",
+    "plot_matrix": "plots",
+    "plot_network": "plots",
+    "plot_null": "plots",
+    "plot_profile": "plots",
 }
 __all__ = list(_MODULE_OF)
 

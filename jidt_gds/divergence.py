@@ -1,0 +1,84 @@
+"""How well a graph that the user proposes explains the data: Theorem 4 and equations 27 to 29."""
+
+from dataclasses import replace
+from typing import Any, Unpack
+
+from .constraints import allowed_graphs, parents_in
+from .embedding import Source, Term, enough_rows
+from .embedding.delay import SAMPLE, DelayEmbedding
+from .method import Method, method_for
+from .options import Options, Scoring
+from .scores.default import DefaultScore
+from .search import Family
+from .series import as_network
+from .terms import TermStore
+
+
+def score_graph(data: Any, graph: Any, **options: Unpack[Scoring]) -> float:
+    """The score that `learn_structure` maximises, for `graph`; the empty graph scores 0.
+
+    `graph` is a DiGraph, a list of (source, target) column names, or a result. The options are
+    those of `learn_structure`. The score is in nats, except that "tea" is 2N times that.
+    """
+    method = _method(data, Options.of(**options))
+    families = _families(method, graph)
+    with method.store() as store:
+        return _score(method, store, families)
+
+
+def stochastic_interaction(data: Any, **options: Unpack[Scoring]) -> float:
+    """How much better the columns predict their futures together than each alone, in nats.
+
+    It is the KL divergence of the empty graph. The options are those of `learn_structure`.
+    """
+    return kl_divergence(data, [], **options)
+
+
+def kl_divergence(data: Any, graph: Any, **options: Unpack[Scoring]) -> float:
+    """The information about the future, in nats, that is lost by assuming `graph`.
+
+    By Theorem 4 of Cliff, Prokopenko and Fitch (2018) it is the stochastic interaction less the
+    graph's score "te". The options are those of `learn_structure`.
+    """
+    chosen = Options.of(**options)
+    estimator = chosen.estimator or ("gaussian" if chosen.score == "tea" else "ksg")
+    method = _method(data, replace(chosen, score="te", estimator=estimator))
+    families = _families(method, graph)
+    with method.store() as store:
+        return _interaction(store) - _score(method, store, families)
+
+
+def _method(data: Any, options: Options) -> Method:
+    recording = as_network(data, discrete=options.estimator == "discrete", axes=options.axes)
+    return method_for(recording, options)
+
+
+def _families(method: Method, graph: Any) -> list[Family]:
+    return [
+        Family(*each) for each in enumerate(parents_in(graph, method.embedding.recording, "graph"))
+    ]
+
+
+def _score(method: Method, store: TermStore, families: list[Family]) -> float:
+    score = method.score(store, allowed_graphs(method.embedding.recording, None, None, None, False))
+    if isinstance(score, DefaultScore):
+        score.screen()  # which fixes each parent's lag, as in a search
+    return sum(score.values(families))
+
+
+def _interaction(store: TermStore) -> float:
+    """Sum, by the chain rule, what each future shares with other pasts and with earlier futures."""
+    embedding = store.embedding
+    assert isinstance(embedding, DelayEmbedding)
+    nodes, terms = range(len(embedding.nodes)), []
+    for target in nodes:
+        chain = [embedding.past(node) for node in nodes if node != target]
+        n_rows = len(embedding.times(target, tuple(chain), target))
+        if not enough_rows(embedding, target, n_rows):
+            raise ValueError(f"only {n_rows} rows have no gap in any column; leave some out")
+        chain += [Source(node, 0, SAMPLE) for node in range(target)]
+        terms += [
+            Term(target, (source,), tuple(chain[:i]), embedding.estimator)
+            for i, source in enumerate(chain)
+        ]
+    return float(sum(values[0] for values in store.observed(terms)))

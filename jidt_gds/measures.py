@@ -1,0 +1,189 @@
+"""Transfer entropy between series that the user names, and its test."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .arrays import Floats
+from .embedding import Source, Term
+from .embedding.delay import PAST, Node
+from .method import delay_embedding, open_store, prepared
+from .options import Auto, Options, PerNode, check_choice, check_count, per_node
+from .scores.paper import empirical_pvalue
+from .series import Recording, as_recording, trials_of
+from .terms import TermStore
+
+_SURROGATES = 199
+
+
+@dataclass(frozen=True, eq=False)
+class Significance:
+    """A transfer entropy in nats, its surrogates, and the share of them that reach it.
+
+    The observed value counts as one more surrogate, so the p-value is never 0.
+    """
+
+    statistic: float
+    pvalue: float
+    null_distribution: Floats
+
+    def __repr__(self) -> str:
+        return (
+            f"Significance(statistic={self.statistic:.4g}, pvalue={self.pvalue:.3g}, "
+            f"null_distribution=<{len(self.null_distribution)} surrogates>)"
+        )
+
+
+def transfer_entropy(
+    source: Any,
+    target: Any,
+    conditionals: Any = None,
+    *,
+    dimension: PerNode = 1,
+    delay: PerNode = 1,
+    horizon: int = 1,
+    lag: int | None = None,
+    k: int = 4,
+    theiler: int | Auto = "auto",
+    estimator: str = "ksg",
+    engine: str = "jidt",
+    period: float | None = None,
+    seed: int = 0,
+    n_jobs: int | None = None,
+) -> float:
+    """What the past of `source` adds to the past of `target` about its future, in nats.
+
+    Each argument is a series, a table of several with time down its rows, or a list of those for
+    repeated trials. A source with several columns gives the collective transfer entropy, and
+    `conditionals` the conditional one. KSG estimates can fall below zero.
+
+    `dimension` and `delay` are one number for all series, or a mapping with the keys "source",
+    "target" and "conditionals". `lag` counts the samples from the source's newest value to the
+    future one, and is `horizon` unless given. `learn_structure` describes the other options.
+    """
+    with _opened(source, target, conditionals, lag, Options.among(locals())) as (store, term):
+        return float(store.observed([term])[0][0])
+
+
+def significance(
+    source: Any,
+    target: Any,
+    conditionals: Any = None,
+    *,
+    surrogates: str = "shift",
+    n_surrogates: int = _SURROGATES,
+    lag: int | None = None,
+    **options: Any,
+) -> Significance:
+    """Test a transfer entropy against surrogates of its source.
+
+    It takes the options of `transfer_entropy`, and `progress`, `checkpoint` and `executor`.
+    Permutation and bootstrap surrogates suit only a source without autocorrelation.
+    """
+    chosen = Options.of(surrogates=surrogates, n_surrogates=n_surrogates, **options)
+    with _opened(source, target, conditionals, lag, chosen) as (store, term):
+        value = float(store.observed([term])[0][0])
+        store.draw({term: chosen.n_surrogates or _SURROGATES})
+        null = store.null(term)
+    return Significance(value, empirical_pvalue(value, null, len(null)), null)
+
+
+def local_transfer_entropy(
+    source: Any, target: Any, conditionals: Any = None, *, lag: int | None = None, **options: Any
+) -> pd.Series:
+    """Each sample's own part of `transfer_entropy`, which is their mean; NaN where it has no row."""
+    with _opened(source, target, conditionals, lag, Options.of(**options)) as (store, term):
+        index = store.embedding.recording.index
+        return pd.Series(store.local(term), index=index, name="transfer_entropy")
+
+
+def transfer_entropy_profile(
+    source: Any,
+    target: Any,
+    conditionals: Any = None,
+    *,
+    over: str = "lag",
+    values: Iterable[int] = range(1, 11),
+    **options: Any,
+) -> pd.Series:
+    """`transfer_entropy` for each of the `values` of one option: "lag" or "dimension"."""
+    check_choice("over", over, ("lag", "dimension"))
+    index = pd.Index(list(values), name=over)
+    found = [transfer_entropy(source, target, conditionals, **options, **{over: v}) for v in index]
+    return pd.Series(found, index=index, name="transfer_entropy")
+
+
+@contextmanager
+def _opened(
+    source: Any, target: Any, conditionals: Any, lag: int | None, options: Options
+) -> Iterator[tuple[TermStore, Term]]:
+    """A store, and its one term: from node 0 to node 1, given node 2 if there is one."""
+    check_count("lag", lag)
+    roles = {"source": source, "target": target, "conditionals": conditionals}
+    recording, columns = _joined(roles, discrete=options.estimator == "discrete")
+    named = replace(recording, names=list(columns))
+    dimensions = per_node("dimension", options.dimension, named)
+    delays = per_node("delay", options.delay, named)
+    nodes = [
+        Node(group, dimension or 1, delay or 1)
+        for group, dimension, delay in zip(columns.values(), dimensions, delays, strict=True)
+    ]
+    first = Source(0, int(lag or options.horizon), PAST)
+    embedding = delay_embedding(prepared(recording, options), nodes, options, lags=[first.lag])
+    term = Term(1, (first,), tuple(map(embedding.past, range(2, len(nodes)))), embedding.estimator)
+    n_rows = len(embedding.times(1, term.given, 0))
+    k, theiler = embedding.neighbours(1, n_rows)
+    if n_rows < k + 2 * theiler + 2:
+        raise ValueError(
+            f"too few rows: of {len(recording.values)} samples, {n_rows} rows are left after "
+            f"embedding and gaps, and k={k} with theiler={theiler} needs {k + 2 * theiler + 2}; "
+            "give more data, or lower dimension, delay, lag, k or theiler"
+        )
+    with open_store(embedding, options) as store:
+        yield store, term
+
+
+def _joined(roles: dict[str, Any], discrete: bool) -> tuple[Recording, dict[str, tuple[int, ...]]]:
+    """One recording of every series given, and the columns that each role has in it."""
+    tables = {role: trials_of(data) for role, data in roles.items() if data is not None}
+    lengths = [len(trial) for trial in tables["target"]]
+    if "conditionals" in tables and _are_columns(tables["conditionals"], lengths):
+        tables["conditionals"] = [pd.concat(tables["conditionals"], axis=1, ignore_index=True)]
+    for role, trials in tables.items():
+        if trials[0].shape[1] > max(lengths):
+            raise ValueError(f"{role} has more columns than rows; time must run down the rows")
+        if [len(trial) for trial in trials] != lengths:
+            raise ValueError(
+                f"{role} has {', '.join(str(len(trial)) for trial in trials)} rows, but target has "
+                f"{', '.join(map(str, lengths))}; time must run down the rows of both, equally far"
+            )
+        _check_times(role, trials, tables["target"])
+    parts = {
+        role: as_recording([_named(trial, role) for trial in trials], discrete=discrete)
+        for role, trials in tables.items()
+    }
+    names = [name for part in parts.values() for name in part.names]
+    values = np.hstack([part.values for part in parts.values()])
+    columns = {role: tuple(map(names.index, part.names)) for role, part in parts.items()}
+    return replace(parts["target"], names=names, values=values), columns
+
+
+def _are_columns(tables: list[pd.DataFrame], lengths: list[int]) -> bool:
+    """Beside a target of one trial, a list of series means several conditionals."""
+    return len(lengths) == 1 and len(tables) > 1 and all(len(t) == lengths[0] for t in tables)
+
+
+def _check_times(role: str, trials: list[pd.DataFrame], targets: list[pd.DataFrame]) -> None:
+    for trial, target in zip(trials, targets, strict=True):
+        dated = all(isinstance(each.index, pd.DatetimeIndex) for each in (trial, target))
+        if dated and not trial.index.equals(target.index):
+            raise ValueError(f"{role} and target cover different times; line them up first")
+
+
+def _named(table: pd.DataFrame, role: str) -> pd.DataFrame:
+    names = [role] if table.shape[1] == 1 else [f"{role}[{name}]" for name in table.columns]
+    return table.set_axis(names, axis=1)
