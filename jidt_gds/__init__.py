@@ -11,23 +11,23 @@ if TYPE_CHECKING:
     from .divergence import kl_divergence as kl_divergence
     from .divergence import score_graph as score_graph
     from .divergence import stochastic_interaction as stochastic_interaction
+    from .learn import learn_structure as learn_structure
     from .measures import Significance as Significance
     from .measures import local_transfer_entropy as local_transfer_entropy
     from .measures import significance as significance
     from .measures import transfer_entropy as transfer_entropy
     from .measures import transfer_entropy_profile as transfer_entropy_profile
-    from .learn import learn_structure as learn_structure
-    from .systems import compare as compare
-    from .systems import paper_graphs as paper_graphs
-    from .systems import random_graph as random_graph
-    from .systems import simulate as simulate
-    from .result import Result as Result
-    from .result import load as load
     from .plots import plot_local as plot_local
     from .plots import plot_matrix as plot_matrix
     from .plots import plot_network as plot_network
     from .plots import plot_null as plot_null
     from .plots import plot_profile as plot_profile
+    from .result import Result as Result
+    from .result import load as load
+    from .systems import compare as compare
+    from .systems import paper_graphs as paper_graphs
+    from .systems import random_graph as random_graph
+    from .systems import simulate as simulate
 
 __version__ = "0.1.0"
 
