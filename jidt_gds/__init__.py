@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from .plots import plot_profile as plot_profile
     from .result import Result as Result
     from .result import load as load
+    from .read import read_series as read_series
     from .systems import compare as compare
     from .systems import paper_graphs as paper_graphs
     from .systems import random_graph as random_graph
@@ -41,6 +42,7 @@ _MODULE_OF = {
     "transfer_entropy": "measures",
     "transfer_entropy_profile": "measures",
     "learn_structure": "learn",
+    "read_series": "read",
     "compare": "systems",
     "paper_graphs": "systems",
     "random_graph": "systems",

@@ -1,0 +1,70 @@
+"""The command-line options that say which files to read, and how."""
+
+import argparse
+import sys
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Each option's flag is the keyword of read_series, with hyphens.
+_DETAILS: dict[str, dict[str, Any]] = {
+    "axes": {"help": "an array's axes in order, such as node,time or node,time,trial"},
+    "variable": {"metavar": "NAME", "help": "which array of an .npz or .mat file to read"},
+    "sheet": {"metavar": "NAME", "help": "which sheet of a workbook to read"},
+    "skip_rows": {"metavar": "N", "type": int, "help": "ignore the first N lines"},
+    "separator": {
+        "metavar": "MARK",
+        "type": lambda mark: {"tab": "\t", r"\t": "\t", "space": " "}.get(mark, mark),
+        "help": "the character between cells, or tab or space",
+    },
+    "decimal": {"metavar": "MARK", "help": "the decimal mark, a point or a comma"},
+    "thousands": {"metavar": "MARK", "help": "the mark between thousands"},
+    "missing": {"metavar": "VALUE", "nargs": "+", "help": "values that mean missing, such as -999"},
+    "categories": {"metavar": "NAME", "nargs": "+", "help": "columns to read as labels"},
+    "timezone": {"metavar": "ZONE", "help": "the zone of local times, such as Europe/Berlin"},
+    "encoding": {"metavar": "NAME", "help": "the encoding of text (default: utf-8)"},
+}
+_KEYWORDS = ("columns", "join", "trials", "time", "header", "day_first", *_DETAILS)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add FILE... and the options of `read_series`. Those left out keep its defaults."""
+    parser.add_argument(
+        "files",
+        nargs="+",
+        metavar="FILE",
+        help="a recording with time down its rows: text, .npy, .npz, .mat, .xlsx or .parquet",
+    )
+    group = parser.add_argument_group("reading the files", argument_default=argparse.SUPPRESS)
+    group.add_argument("--columns", nargs="+", metavar="NAME", help="use only these columns")
+    several = group.add_mutually_exclusive_group()
+    several.add_argument("--join", action="store_true", help="line the files up on their time axis")
+    several.add_argument("--trials", action="store_true", help="take each file as one trial")
+    time = group.add_mutually_exclusive_group()
+    time.add_argument("--time", metavar="NAME", help="the time column (default: find it)")
+    _add_constant(time, "--no-time", "time", None, "take the rows as they stand")
+    header = group.add_mutually_exclusive_group()
+    header.add_argument("--header", type=int, metavar="LINE", help="the line that holds the names")
+    _add_constant(header, "--no-header", "header", False, "the columns have no names")
+    order = group.add_mutually_exclusive_group()
+    _add_constant(order, "--day-first", "day_first", True, "01/02/2024 is in February")
+    _add_constant(order, "--month-first", "day_first", False, "01/02/2024 is in January")
+    for keyword, details in _DETAILS.items():
+        group.add_argument("--" + keyword.replace("_", "-"), **details)
+
+
+def _add_constant(group: Any, flag: str, keyword: str, value: bool | None, text: str) -> None:
+    group.add_argument(flag, dest=keyword, action="store_const", const=value, help=text)
+
+
+def read(args: argparse.Namespace) -> "pd.DataFrame | list[pd.DataFrame]":
+    """What `read_series` gives for these arguments. Names the time axis on standard error."""
+    from ..read import read_series
+
+    given = {keyword: getattr(args, keyword) for keyword in _KEYWORDS if hasattr(args, keyword)}
+    data = read_series(args.files, **given)
+    axis = (data[0] if isinstance(data, list) else data).index.name
+    if axis is not None:
+        print(f"Column {axis!r} is the time axis.", file=sys.stderr)
+    return data

@@ -1,0 +1,216 @@
+"""`read_series`: from paths to evenly sampled tables."""
+
+import os
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .array_files import read_matlab, read_numpy
+from .axes import axis_names
+from .cells import typed
+from .options import NO_TIME, Options, listing, look_up, spell
+from .several import join_files, match_trials
+from .table import Table, holds_text
+from .text import read_text
+from .time_axis import fill_gaps, find_times, in_order
+from .time_column import find_time_columns
+from .workbooks import read_excel, read_parquet
+
+PathLike = str | os.PathLike[str]
+
+_ARRAY_READERS = {".npy": read_numpy, ".npz": read_numpy, ".mat": read_matlab}
+_TABLE_READERS: dict[str, Callable[[Path, Options], Table]] = {
+    ".xlsx": read_excel,
+    ".xlsm": read_excel,
+    ".parquet": read_parquet,
+    ".pq": read_parquet,
+}
+_UNREAD = {".xls", ".ods", ".pkl", ".pickle", ".h5", ".hdf5", ".nc", ".json", ".gz", ".zip", ".edf"}
+
+
+def read_series(
+    path: PathLike | Iterable[PathLike],
+    *,
+    columns: Hashable | Iterable[Hashable] | None = None,
+    time: Hashable | None = "auto",
+    join: bool = False,
+    trials: bool = False,
+    axes: str | Sequence[str] | None = None,
+    variable: str | None = None,
+    sheet: str | None = None,
+    header: int | bool | None = None,
+    skip_rows: int = 0,
+    separator: str | None = None,
+    decimal: str | None = None,
+    thousands: str | None = None,
+    missing: str | float | Iterable[str | float] = (),
+    categories: Hashable | Iterable[Hashable] = (),
+    day_first: bool | None = None,
+    timezone: str | None = None,
+    encoding: str = "utf-8",
+) -> pd.DataFrame | list[pd.DataFrame]:
+    """Read a recording from text, .npy, .npz, .mat, .xlsx or Parquet.
+
+    Returns a DataFrame with time as its index and a column for each node, or a list of them
+    for repeated trials. Rows are in order of time and evenly spaced. A missing value is NaN and
+    a missing stretch is rows of NaN; nothing is filled in. Columns without names are numbered
+    from 0. Whatever is ambiguous raises ValueError, naming the option that settles it.
+
+    Args:
+        path: A file, or several with `join` or `trials`.
+        columns: The columns to keep, in this order. By default, all.
+        time: The time column; "auto" finds it, and None takes the rows as they stand.
+        join: Line the files up on their time axis and name each column after its file.
+        trials: Read each file as one trial.
+        axes: The axes of an array, such as "node,time" or "node,time,trial".
+        variable: Which array of an .npz or .mat file to read.
+        sheet: Which sheet of a workbook to read.
+        header: The line that holds the names, counted from 1, or False for none.
+        skip_rows: How many lines to ignore at the top.
+        separator: The character between cells; " " means any white space.
+        decimal: The decimal mark, "." or ",".
+        thousands: The mark between thousands.
+        missing: Further values that mean "missing", such as -999.
+        categories: Columns to read as labels, even where these look like numbers.
+        day_first: Whether 01/02/2024 is in February (True) or in January (False).
+        timezone: The zone of local times, such as "Europe/Berlin".
+        encoding: The encoding of text that has no byte-order mark.
+    """
+    paths = [Path(each).expanduser() for each in _as_list(path)]
+    _check_files(paths, join, trials)
+    options = Options(
+        columns=None if columns is None else _as_list(columns),
+        time=time,
+        day_first=day_first,
+        timezone=timezone,
+        separator=separator,
+        decimal=decimal,
+        thousands=thousands,
+        header=header,
+        skip_rows=skip_rows,
+        encoding=encoding,
+        missing=[str(value) for value in _as_list(missing)],
+        categories=_as_list(categories),
+        sheet=sheet,
+        variable=variable,
+        axes=axes,
+    )
+    if join:
+        return join_files(paths, [_read_for_join(each, options) for each in paths])
+    recordings = [_read_file(each, options) for each in paths]
+    if not trials:
+        return recordings[0]
+    parts = [found if isinstance(found, list) else [found] for found in recordings]
+    sources = [each for each, frames in zip(paths, parts, strict=True) for _ in frames]
+    return match_trials(sources, [frame for frames in parts for frame in frames])
+
+
+def _as_list(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+
+
+def _check_files(paths: list[Path], join: bool, trials: bool) -> None:
+    if not paths:
+        raise ValueError("no file was given")
+    if (join and trials) or (len(paths) > 1 and not (join or trials)):
+        raise ValueError(
+            f"how do {listing(map(str, paths))} belong together? Pass either "
+            f"{spell('join', True)} if each holds other series over the same time, or "
+            f"{spell('trials', True)} if each is a repeated recording of the same series"
+        )
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise ValueError(f"{path}: cannot read it: {error.strerror or error}") from error
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from error.__cause__
+
+
+def _read_file(path: Path, options: Options) -> pd.DataFrame | list[pd.DataFrame]:
+    with _naming(path):
+        loaded = _load(path, options)
+        if isinstance(loaded, Table):
+            return fill_gaps(_ordered(loaded, options))
+        if options.time == "auto":  # every trial must keep the same columns
+            options = replace(options, time=None)
+        return [fill_gaps(_ordered(table, options)) for table in loaded]
+
+
+def _read_for_join(path: Path, options: Options) -> pd.DataFrame:
+    with _naming(path):
+        loaded = _load(path, options)
+        if not isinstance(loaded, Table):
+            raise ValueError(
+                f"it holds trials, which cannot be joined; use {spell('trials', True)}"
+            )
+        return _ordered(loaded, options)
+
+
+def _load(path: Path, options: Options) -> Table | list[Table]:
+    suffix = path.suffix.lower()
+    if suffix in _UNREAD:
+        raise ValueError(
+            f"{suffix} files are not read; save it as text, .npy, .npz, .mat, .xlsx or .parquet"
+        )
+    path.stat()  # so that a missing file is not reported as a damaged one
+    if suffix in _ARRAY_READERS:
+        return _ARRAY_READERS[suffix](path, options)
+    table = _TABLE_READERS.get(suffix, read_text)(path, options)
+    if options.axes is None or axis_names(options.axes) == ["time", "node"]:
+        return table
+    if axis_names(options.axes) != ["node", "time"]:
+        raise ValueError(f"a table's axes are 'time,node' or 'node,time', not {options.axes!r}")
+    return _transposed(table)
+
+
+def _transposed(table: Table) -> Table:
+    frame = table.frame
+    if holds_text(frame.dtypes.iloc[0]):
+        frame = frame.set_index(frame.columns[0]).rename_axis(None)
+    return Table(frame.T.reset_index(drop=True), lambda i: f"sample {i + 1}", table.decimal)
+
+
+def _ordered(table: Table, options: Options) -> pd.DataFrame:
+    """The chosen columns, typed and in order of time."""
+    labels = table.frame.columns
+    if not labels.is_unique:
+        raise ValueError(
+            f"several columns are named {listing(labels[labels.duplicated()].unique())}; "
+            f"rename them, or name the line that holds the names with {spell('header')}"
+        )
+    options = replace(
+        options, categories=[look_up(name, labels, "column") for name in options.categories]
+    )
+    if options.time is not None:
+        table = _without_empty_rows(table)
+    times, time_columns = find_times(table.frame, options, table.place)
+    chosen = [look_up(n, labels, "column") for n in options.columns] if options.columns else labels
+    frame = table.frame.reset_index(drop=True)
+    nodes = {
+        name: typed(frame[name], table, options) for name in chosen if name not in time_columns
+    }
+    if not nodes:
+        raise ValueError(
+            f"it has no column to read besides the time axis {listing(time_columns)}; "
+            f"if that is a measurement, pass {NO_TIME}"
+        )
+    return in_order(pd.DataFrame(nodes), times, table.place)
+
+
+def _without_empty_rows(table: Table) -> Table:
+    """Where a column tells the time, a row with nothing in it is no sample."""
+    kept = np.flatnonzero(table.frame.notna().any(axis="columns"))
+    if len(kept) == 0:
+        raise ValueError("there is no data in it")
+    if len(kept) == len(table.frame) or not find_time_columns(table.frame.iloc[kept]):
+        return table
+    return Table(table.frame.iloc[kept], lambda i: table.place(int(kept[i])), table.decimal)

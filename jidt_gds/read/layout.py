@@ -1,0 +1,184 @@
+"""Find where a table starts among title rows, and which row names its columns."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from .cells import MISSING, is_value
+from .options import NO_HEADER, Options, spell
+from .time_column import is_time_name
+
+_WHOLE = re.compile(r"-?\d+")
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+@dataclass(frozen=True)
+class Layout:
+    names: list[str] | None
+    data: list[Row]
+    width: int
+
+
+def usual_width(rows: Sequence[Row]) -> int:
+    """The commonest number of cells in the later rows, which are past any title."""
+    return Counter(len(row.cells) for row in reversed(rows[len(rows) // 2 :])).most_common(1)[0][0]
+
+
+def find_layout(rows: list[Row], options: Options, *, spaced: bool) -> Layout:
+    """Split the first rows of a file into titles, names and data.
+
+    `spaced` says that cells are parted by spaces, so that the words of a title count as cells.
+    """
+    width = usual_width(rows)
+    valued = _value_columns(rows, width)
+    start = _first_data_row(rows, valued, width, options)
+    if options.header is False:
+        return Layout(None, rows[start:], width)
+    if options.header is not None:
+        return _with_given_header(rows, start, width, options.header, bool(valued))
+    if not valued:
+        return _all_words(rows[start:], width)
+    if _numbers_are_names(rows[:start], rows[start:], width):
+        return Layout(rows[start].cells, rows[start + 1 :], width)
+    return Layout(_names(rows[:start], rows[start:], width, spaced), rows[start:], width)
+
+
+def column_labels(names: list[str] | None, width: int) -> list[Hashable]:
+    """A label for each column: its name, or else its position."""
+    names = (names or []) + [""] * width
+    return [unicodedata.normalize("NFC", names[i]) or i for i in range(width)]
+
+
+def _value_columns(rows: list[Row], width: int) -> list[int]:
+    """The columns that hold numbers or dates."""
+    body = [row.cells for row in rows[len(rows) // 2 :] if len(row.cells) == width][-30:]
+    return [
+        i
+        for i in range(width)
+        if sum(is_value(cells[i]) or -(cells[i] not in MISSING) for cells in body) > 0
+    ]
+
+
+def _first_data_row(rows: list[Row], valued: list[int], width: int, options: Options) -> int:
+    gaps = MISSING.union(options.missing)
+
+    def is_clean(cells: list[str]) -> bool:
+        filled = [cells[i] for i in valued if cells[i] not in gaps]
+        return all(map(is_value, filled)) and bool(filled or not valued)
+
+    def is_flawed_data(cells: list[str]) -> bool:
+        filled = [cell for cell in cells if cell]
+        if all(is_value(cell) or cell in gaps for cell in filled):
+            return True
+        if len(cells) != width or cells[0].endswith(":") or is_time_name(cells[0]):
+            return False
+        if not is_value(cells[0]) and sum(map(bool, cells)) < width:
+            return False
+        return is_value(cells[0]) or any(is_value(c) and not _WHOLE.fullmatch(c) for c in filled)
+
+    full = (i for i, row in enumerate(rows) if len(row.cells) == width and is_clean(row.cells))
+    start = next(full, 0)
+    while start and is_flawed_data(rows[start - 1].cells):
+        start -= 1
+    return start
+
+
+def _with_given_header(
+    rows: list[Row], start: int, width: int, header: int, has_values: bool
+) -> Layout:
+    line = rows[0].line if header is True else header
+    at = next((i for i, row in enumerate(rows) if row.line == line), None)
+    if at is None:
+        raise ValueError(f"{spell('header', header)} points at no row of names")
+    if not _fits(rows[at].cells, width):
+        raise _miscounted(rows[at], width)
+    below = at + 1
+    while has_values and below < start and not any(map(is_value, rows[below].cells)):
+        below += 1  # units
+    return Layout(rows[at].cells, rows[below:], width)
+
+
+def _all_words(rows: list[Row], width: int) -> Layout:
+    """With no numbers to go by, the first row holds names unless its words come again."""
+    later = {cell for row in rows[1:] for cell in row.cells} - MISSING
+    if later.intersection(rows[0].cells):
+        return Layout(None, rows, width)
+    return Layout(rows[0].cells, rows[1:], width)
+
+
+def _numbers_are_names(above: list[Row], rows: list[Row], width: int) -> bool:
+    """Whether a first row of whole numbers, such as pandas writes, is a header."""
+    first = rows[0].cells
+    names = first if first[0] else first[1:]
+    if (above and _fits(above[-1].cells, width)) or len(rows) < 3 or len(names) < 2:
+        return False
+    if len(set(names)) < len(names) or not all(map(_WHOLE.fullmatch, names)):
+        return False
+    counts_up = names == [str(i) for i in range(len(names))]
+    later = [cell for row in rows[1:30] for cell in row.cells[-len(names) :]]
+    fractional = sum(bool(_WHOLE.fullmatch(cell)) for cell in later) < len(later) / 10
+    if counts_up and (fractional or not first[0]):
+        return True
+    if fractional:
+        raise ValueError(
+            f"line {rows[0].line} may hold names or data; "
+            f"pass {spell('header', rows[0].line)} or {NO_HEADER}"
+        )
+    return False
+
+
+def _names(above: list[Row], data: list[Row], width: int, spaced: bool) -> list[str] | None:
+    if not above:
+        return None
+    last = above[-1]
+    if len(above) > 1 and not spaced and _also_names(above[-2], last, width):
+        raise ValueError(
+            f"lines {above[-2].line} and {last.line} both look like column names; "
+            f"choose with {spell('header', above[-2].line)} or {spell('header', last.line)}"
+        )
+    is_title = not any(last.cells[1:]) and width > 1 and any(any(r.cells[1:]) for r in data)
+    if is_title or last.cells[0].endswith(":"):
+        return None
+    if len(last.cells) == width - 1 and _has_row_labels(data):
+        return ["", *last.cells]  # as R writes a table
+    used = max((i + 1 for r in data for i, cell in enumerate(r.cells[:width]) if cell), default=0)
+    if used <= len(last.cells) and not any(last.cells[width:]):
+        return last.cells
+    if spaced or data[0].line > last.line + 1:
+        return None
+    raise _miscounted(last, width)
+
+
+def _also_names(upper: Row, lower: Row, width: int) -> bool:
+    filled = sum(map(bool, upper.cells))
+    return (
+        upper.line + 1 == lower.line
+        and _fits(upper.cells, width)
+        and filled >= max(2, sum(map(bool, lower.cells)))
+        and not upper.cells[0].endswith(":")
+        and not any(map(is_value, upper.cells))
+    )
+
+
+def _has_row_labels(data: list[Row]) -> bool:
+    first = [row.cells[0] for row in data[:10]]
+    counts_up = first == [str(i + 1) for i in range(len(first))]
+    return counts_up or all(re.match(r"\d{4}-\d\d-", cell) for cell in first)
+
+
+def _fits(cells: list[str], width: int) -> bool:
+    return len(cells) >= width and not any(cells[width:])
+
+
+def _miscounted(row: Row, width: int) -> ValueError:
+    return ValueError(
+        f"line {row.line} has {len(row.cells)} names but the rows below have {width} values; "
+        f"correct it, or pass {spell('separator')} or {NO_HEADER}"
+    )

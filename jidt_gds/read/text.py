@@ -1,0 +1,216 @@
+"""Read delimited and whitespace text."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+
+import pandas as pd
+import webencodings
+
+from .cells import MISSING, decimal_mark, is_number, is_value
+from .layout import Layout, Row, column_labels, find_layout, usual_width
+from .options import Options, spell
+from .table import Table
+
+_SAMPLE_ROWS = 600
+_COMMENT = re.compile(r"\s*(#(?!N/A|[A-Z/0]+[!?])|%|//|```)")
+_PROSE = re.compile(r"the|of|on|by|for|from|with|and|is|this|data|comment|file|.*[:.,]|", re.I)
+
+
+@dataclass(frozen=True)
+class Lines:
+    """The lines of a file, with those that hold no cells emptied so that numbers still apply."""
+
+    lines: list[str]
+    separator: str
+
+    def rows(self, start: int = 1) -> Iterator[Row]:
+        lines = (
+            line.strip() if self.separator == " " else line for line in self.lines[start - 1 :]
+        )
+        if self.separator == " ":
+            lines = (line.replace("\t", " ") for line in lines)
+        reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
+        line = start
+        try:
+            for cells in reader:
+                if cells:
+                    yield Row(line, [cell.strip() for cell in cells])
+                line = start + reader.line_num
+        except csv.Error as error:
+            raise ValueError(f"line {line} cannot be split into cells ({error})") from error
+
+    def sample(self) -> list[Row]:
+        return list(islice(self.rows(), _SAMPLE_ROWS))
+
+
+def read_text(path: Path, options: Options) -> Table:
+    text = _decode(path.read_bytes(), options.encoding)
+    return parse_lines(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), options)
+
+
+def parse_lines(raw: list[str], options: Options, unit: str = "line") -> Table:
+    """The table in some lines of text. `unit` is what messages call a line."""
+    lines = _without_comments(raw, options)
+    if not any(lines):
+        raise ValueError("there is no data in it")
+    source = Lines(lines, options.separator or _find_separator(lines))
+    layout = find_layout(source.sample(), options, spaced=source.separator == " ")
+    if not layout.data:
+        raise ValueError("there are column names but no rows of data")
+    start = layout.data[0].line
+    if layout.names is None and options.header is None:
+        layout = replace(
+            layout, names=_names_in_comment(raw[start - 2 : start - 1], source, layout)
+        )
+        _check_not_one_column(source, layout, options)
+    cells = (cell for row in layout.data[:200] for cell in row.cells)
+    decimal = decimal_mark(cells, source.separator, options)
+
+    def place(position: int) -> str:
+        return f"{unit} {next(islice(source.rows(start), position, None)).line}"
+
+    return Table(_parse_body(source, layout, decimal, options), place, decimal)
+
+
+def _decode(content: bytes, encoding: str) -> str:
+    try:
+        text: str = webencodings.decode(content, encoding, errors="strict")[0]
+    except LookupError as error:
+        raise ValueError(
+            f"encoding={encoding!r} is unknown; use a name such as 'cp1252' or 'shift_jis'"
+        ) from error
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise ValueError(
+            f"line {line} is not {error.encoding} text; save the file as UTF-8 or name its "
+            f"encoding, such as {spell('encoding', 'cp1252')}"
+        ) from error
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise ValueError(
+            f"line {line} holds a NUL character; remove it or, if the file is UTF-16, "
+            f"pass {spell('encoding', 'utf-16le')}"
+        )
+    return text
+
+
+def _without_comments(raw: list[str], options: Options) -> list[str]:
+    lines = [
+        line if line[:1].isdigit() or (line.strip() and not _COMMENT.match(line)) else ""
+        for line in raw
+    ]
+    lines[: options.skip_rows] = [""] * min(options.skip_rows, len(lines))
+    if lines and re.fullmatch("sep=.", lines[0]):
+        lines[0] = ""
+    if not isinstance(options.header, bool | None) and options.header <= len(raw):
+        lines[options.header - 1] = _uncommented(raw[options.header - 1])
+    return lines
+
+
+def _uncommented(line: str) -> str:
+    return re.sub(r"^\s*(#+|%+ )", "", line)
+
+
+def _find_separator(lines: list[str]) -> str:
+    head = list(islice(filter(None, lines), _SAMPLE_ROWS))
+    body = head[len(head) // 2 :][-30:]
+    bare = [re.sub(r'"[^"]*"', "q", line) for line in body]
+    words = [word for line in bare for word in line.split()]
+    for mark in ";\t|,":
+        if 2 * sum(mark in line for line in bare) <= len(bare):
+            continue
+        if mark == "\t" and _tabs_are_padding(body):
+            return " "
+        if mark == "," and len(words) > len(bare):
+            with_commas = [word for word in words if "," in word]
+            if all(re.fullmatch(r"[-+]?\d+,\d+([eE][-+]?\d+)?", word) for word in with_commas):
+                return " "
+        return mark
+    return " "
+
+
+def _tabs_are_padding(body: list[str]) -> bool:
+    """Whether tabs only line up cells that any white space parts."""
+    rows = Lines(body, "\t").sample()
+    uneven = sum(len(row.cells) != usual_width(rows) for row in rows) > len(rows) / 10
+    crowded = any(
+        len(words := cell.split()) > 1 and all(is_number(w) and "." in w for w in words)
+        for row in rows
+        for cell in row.cells
+    )
+    return (uneven or crowded) and len({len(line.split()) for line in body}) == 1
+
+
+def _names_in_comment(above: list[str], source: Lines, layout: Layout) -> list[str] | None:
+    """Names in a comment just above the data, where numpy.savetxt puts them."""
+    if not above or not _COMMENT.match(above[0]):
+        return None
+    for separator in dict.fromkeys([source.separator, ",", " "]):
+        for _, names in Lines([_uncommented(above[0])], separator).rows():
+            is_prose = any(_PROSE.fullmatch(name) or is_value(name) for name in names)
+            if len(set(names)) == len(names) == layout.width and not is_prose:
+                return names
+    return None
+
+
+def _check_not_one_column(source: Lines, layout: Layout, options: Options) -> None:
+    """Refuse to read "12,05" under a lone name as the two numbers 12 and 5."""
+    if options.separator or source.separator != "," or layout.width != 2 or layout.names:
+        return
+    lines = [source.lines[row.line - 1].strip() for row in layout.data]
+    first = layout.data[0].line
+    under_a_name = first > 1 and bool(source.lines[first - 2])
+    if all(re.fullmatch(r"-?\d+(,\d+)?", line) for line in lines) and (
+        under_a_name or any(re.search(r",0\d", line) for line in lines)
+    ):
+        raise ValueError(
+            f"line {first}: {lines[0]!r} may be two numbers or one with a decimal comma; pass "
+            f"{spell('separator', ',')} for two, or {spell('separator', ';')} for one"
+        )
+
+
+def _parse_body(source: Lines, layout: Layout, decimal: str, options: Options) -> pd.DataFrame:
+    start, width = layout.data[0].line, layout.width
+    labels = column_labels(layout.names, width)
+    as_text = set(map(str, options.categories))
+    _check_widths(iter(layout.data), layout)
+    body = "\n".join(source.lines[start - 1 :]).encode()
+    frame = None
+    with suppress(pd.errors.ParserError):
+        frame = pd.read_csv(
+            io.BytesIO(body),
+            sep=r"\s+" if source.separator == " " else source.separator,
+            names=range(width),
+            index_col=False,
+            dtype={i: str for i, label in enumerate(labels) if str(label) in as_text},
+            decimal=decimal,
+            skipinitialspace=True,
+            keep_default_na=False,
+            na_values=[*MISSING, *options.missing],
+            low_memory=False,
+        )
+    # pandas pads a short row without a word, so a gap in the last column needs a closer look.
+    if frame is None or frame[width - 1].hasnans:
+        _check_widths(source.rows(start), layout)
+    if frame is None:
+        raise ValueError("a quotation mark is never closed, or rows end in stray separators")
+    padding = [i for i in frame if labels[i] == i and i == width - 1 and frame[i].isna().all()]
+    return frame.set_axis(labels, axis="columns").drop(columns=padding)
+
+
+def _check_widths(rows: Iterator[Row], layout: Layout) -> None:
+    ends_in_separator = not any(row.cells[layout.width - 1 :] > [""] for row in layout.data)
+    least = layout.width - ends_in_separator
+    for line, cells in rows:
+        if not least <= len(cells) <= layout.width and any(cells):
+            raise ValueError(
+                f"line {line} has {len(cells)} values where the others have {layout.width}, "
+                f"starting with {cells[0][:40]!r}; correct it or put # before it, or pass "
+                f"{spell('separator')} or {spell('skip_rows')}"
+            )

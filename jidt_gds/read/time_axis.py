@@ -1,0 +1,148 @@
+"""Order a table by time and give each missing sample a row."""
+
+import zlib
+from collections.abc import Hashable
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Ints
+from .options import NO_TIME, Options, spell
+from .sampling import Sampling, UnevenError, find_sampling
+from .table import Place, holds_text, row_number
+from .time_column import holds_times, read_times, take_time
+
+_CELLS_FILLED_FREELY = 10_000_000
+_CELLS_FILLED_AT_MOST = 50_000_000
+_SHORTENED_GAP = 10_000
+_MARK = "jidt_gds_time_axis"
+
+
+def on_time_axis(frame: pd.DataFrame) -> pd.DataFrame:
+    """The table evenly sampled: time as its index, in order, with NaN rows for gaps.
+
+    Time comes from the index or from a date, time or row-number column. Uneven sampling and
+    repeated times raise ValueError. The argument is never changed.
+    """
+    if isinstance(frame.index, pd.MultiIndex):
+        raise ValueError(
+            "the data has a MultiIndex; give each node a column (DataFrame.unstack) "
+            "and pass repeated trials as a list of DataFrames"
+        )
+    if len(frame) < 2 or not frame.columns.is_unique:
+        return frame
+    checksum, nodes = frame.attrs.get(_MARK, (None, ()))
+    is_array = isinstance(frame.columns, pd.RangeIndex) and not any(map(holds_text, frame.dtypes))
+    settled = is_array or set(map(str, frame.columns)).issubset(nodes)
+    if settled and checksum is not None and checksum == _checksum(frame.index):
+        return frame
+    times, time_columns = find_times(frame, Options(time=None if settled else "auto"), row_number)
+    if isinstance(times, pd.RangeIndex) and times.equals(frame.index) and not time_columns:
+        return frame
+    return fill_gaps(in_order(frame.drop(columns=time_columns), times, row_number))
+
+
+def find_times(
+    frame: pd.DataFrame, options: Options, place: Place
+) -> tuple[pd.Index, list[Hashable]]:
+    """The time of each row, from a column or else the index, and the columns that tell time."""
+    times, time_columns = take_time(frame, options, place)
+    if times is None or frame.index.dtype.kind in "mM":
+        times = _times_in_index(frame.index, options, place)
+    return times, time_columns
+
+
+def in_order(frame: pd.DataFrame, times: pd.Index, place: Place) -> pd.DataFrame:
+    """The table indexed and sorted by the times of its rows. Gaps are not filled yet."""
+    timed = frame.set_axis(times)
+    if times.is_monotonic_increasing and times.is_unique:
+        return timed
+    if not times.is_unique:
+        again = int(times.duplicated().argmax())
+        first = int((times == times[again]).argmax())
+        raise ValueError(
+            f"{_describe(times)} repeats {times[again]}, at {place(first)} and {place(again)}; "
+            f"keep one row for each time and pass trials apart. If the clocks went back, name "
+            f"the zone with {spell('timezone')}. {_to_ignore(times)}"
+        )
+    return timed.sort_index()
+
+
+def fill_gaps(frame: pd.DataFrame) -> pd.DataFrame:
+    """A table that is in order of time, with a row of NaN for each missing sample."""
+    if len(frame) > 1 and not isinstance(frame.index, pd.RangeIndex):
+        frame, sampling = _sampled(frame)
+        added = _rows_to_add(sampling.spans - 1, frame)
+        if added.any():
+            before = np.repeat(np.arange(len(added)), added)
+            count = np.arange(1, len(before) + 1) - np.repeat(np.cumsum(added) - added, added)
+            times = frame.index.append(sampling.later(before, count)).sort_values()
+            flags = {name: float for name, kind in frame.dtypes.items() if kind.kind == "b"}
+            frame = frame.astype(flags).reindex(times.rename(frame.index.name))
+    # Lets on_time_axis know its own work, with its shortened gaps and its chosen columns.
+    frame.attrs[_MARK] = [_checksum(frame.index), list(map(str, frame.columns))]
+    return frame
+
+
+def _times_in_index(index: pd.Index, options: Options, place: Place) -> pd.Index:
+    if isinstance(index, pd.RangeIndex) and index.step > 0:
+        return index
+    column = pd.Series(index, name="index" if index.name is None else index.name)
+    if index.dtype.kind not in "iuf" and not holds_times(column):
+        return pd.RangeIndex(len(index))
+    if index.dtype.kind not in "iu" or index.name is not None:
+        return pd.Index(read_times(column, options, place)).rename(index.name)
+    if index.is_unique and index.is_monotonic_decreasing:  # the rows were reversed on purpose
+        return index[0] - index
+    if index.is_unique and not index.is_monotonic_increasing:
+        raise ValueError(
+            "the index numbers the rows in another order than they stand; use sort_index() if "
+            "it tells the time, or reset_index(drop=True) if the rows are in order of time"
+        )
+    return index
+
+
+def _sampled(frame: pd.DataFrame) -> tuple[pd.DataFrame, Sampling]:
+    times = frame.index
+    counts_rows = times.dtype.kind in "iu" and times.name is None
+    try:
+        return frame, find_sampling(times, counts_rows=counts_rows)
+    except UnevenError as error:
+        filled = frame.dropna(how="all")
+        if 1 < len(filled) < len(frame):  # the times of empty rows need not fit
+            return _sampled(filled)
+        steps = pd.Series(times[1:] - times[:-1])
+        before, after = times[error.position], times[error.position + 1]
+        raise ValueError(
+            f"{_describe(times)} is unevenly sampled: it steps from {before} to {after}, but "
+            f"its median step is {steps.median()}. Resample the data to an even step. "
+            f"{_to_ignore(times)}"
+        ) from None
+
+
+def _rows_to_add(missing: Ints, frame: pd.DataFrame) -> Ints:
+    """The length of each gap, shortened if writing them all out would take too much memory."""
+    width = frame.shape[1] + 1
+    if missing.sum(dtype=float) * width <= _CELLS_FILLED_FREELY:
+        return missing
+    shortened = np.minimum(missing, _SHORTENED_GAP)
+    if shortened.sum() * width > _CELLS_FILLED_AT_MOST:
+        raise ValueError(
+            f"{_describe(frame.index)} has {np.count_nonzero(missing)} gaps, too long to hold in "
+            f"memory; split the recording at its gaps and pass the parts as trials"
+        )
+    return shortened
+
+
+def _checksum(times: pd.Index) -> int:
+    return zlib.crc32(pd.util.hash_pandas_object(times).to_numpy().tobytes())
+
+
+def _describe(times: pd.Index) -> str:
+    return "the index" if times.name is None else f"the time axis {times.name!r}"
+
+
+def _to_ignore(times: pd.Index) -> str:
+    if times.name is None:
+        return "To take the rows as they stand, use reset_index(drop=True)"
+    return f"To take the rows as they stand, read the file with {NO_TIME} and choose the columns"

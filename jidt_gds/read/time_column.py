@@ -1,0 +1,211 @@
+"""Find the columns that tell the time, and turn them into an index."""
+
+import re
+from collections.abc import Hashable
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+
+from .dates import is_date_or_clock, parse_times, past_midnight
+from .options import NO_TIME, Options, look_up, spell
+from .sampling import UnevenError, count_spans
+from .table import Place, holds_text
+
+_UNIT = r"([ _.]?(s|ms|us|ns|secs?|seconds|mins?|minutes|h|hours|days|utc)| ?[(\[/].*)?"
+_TIME_NAME = re.compile(
+    r"(time|time[ _]?stamp|date|date[ _]?time|elapsed[ _]time|zeit|datum|temps|tiempo|fecha"
+    rf"|время|дата|时间|時間|日期|日付){_UNIT}"
+)
+# These may as well name a measurement (T, a stock index), so the values must agree.
+_COUNTER_NAME = re.compile(
+    r"(t|n|i|id|no\.?|nr\.?|#|index|idx|row|sample|step|time[ _]?(step|point)|frame|tick|epoch"
+    rf"|year|month|week|day|hour|minute|second|sec|ms|unnamed: 0)"
+    rf"([ _]?(number|no|id|index))?{_UNIT}"
+)
+_CALENDAR_PARTS = ("year", "month", "day", "hour", "minute", "second")
+_HEAD = 30
+_SHORTEST_RAMP = 8
+
+
+def is_time_name(name: Hashable) -> bool:
+    return _TIME_NAME.fullmatch(str(name).strip().lower()) is not None
+
+
+def find_time_columns(frame: pd.DataFrame) -> list[Hashable]:
+    """Every date, time and row-number column, the most telling first."""
+    dated, named, counters, ramps = [], [], [], []
+    for name, column in frame.items():
+        if holds_times(column):
+            dated.append(name)
+        elif is_time_name(name):
+            named.append(name)
+        elif column.dtype.kind not in "iuf":
+            continue
+        elif _COUNTER_NAME.fullmatch(str(name).strip().lower()) and _counts(column):
+            counters.append(name)
+        elif _is_ramp(column):
+            ramps.append(name)
+    parts = [] if dated else list(_calendar_parts(frame).values())
+    found = dated + parts + named + counters
+    if len(found) + len(ramps) < frame.shape[1]:  # ramps alone are made-up data, not clocks
+        found += ramps
+    return list(dict.fromkeys(found))
+
+
+def take_time(
+    frame: pd.DataFrame, options: Options, place: Place
+) -> tuple[pd.Index | None, list[Hashable]]:
+    """The time of each row, if a column gives it, and the columns that are therefore no nodes."""
+    if options.time is None:
+        return None, []
+    found = find_time_columns(frame)
+    if options.time == "auto":
+        times, used = _combine(frame, found, options, place) if found else (None, [])
+    else:
+        used = [look_up(options.time, frame.columns, "column")]
+        times = read_times(frame[used[0]], options, place)
+    if times is None:
+        return None, []
+    if options.timezone is not None and times.dtype.kind == "M":
+        times = _in_zone(times, options.timezone)
+    wanted = set(map(str, options.columns or ()))
+    spare = [
+        name
+        for name in found
+        if name not in used
+        and str(name) not in wanted
+        and (holds_times(frame[name]) or _counts(frame[name]))
+    ]
+    return pd.Index(times, name=str(used[0])), used + spare
+
+
+def holds_times(column: pd.Series) -> bool:
+    if column.dtype.kind in "mM" or isinstance(column.dtype, pd.PeriodDtype):
+        return True
+    if not holds_text(column.dtype):
+        return False
+    head = column.iloc[:_HEAD].dropna()
+    return 2 * sum(is_date_or_clock(str(cell).strip()) for cell in head) > len(head)
+
+
+def read_times(column: pd.Series, options: Options, place: Place) -> pd.Series:
+    """A column as dates, durations or numbers, with a time in every row."""
+    times = column
+    if holds_text(column.dtype):
+        is_dated = holds_times(column)
+        times = parse_times(column, options.day_first) if is_dated else _as_numbers(column)
+    elif column.dtype.kind in "iu":
+        times = _compact_dates(column)
+    unread = times.isna() | (np.isinf(times) if times.dtype.kind == "f" else False)
+    if unread.any():
+        at = int(unread.argmax())
+        cell = column.iloc[at]
+        fault = "the time is missing" if pd.isna(cell) else f"cannot read {str(cell)!r} as a time"
+        raise ValueError(
+            f"{place(at)}, column {column.name!r}: {fault}; correct or remove the row, name "
+            f"another column with {spell('time')}, or pass {NO_TIME}"
+        )
+    return times
+
+
+def _as_numbers(text: pd.Series) -> pd.Series:
+    return pd.to_numeric(text.astype(str).str.replace(",", "."), errors="coerce")
+
+
+def _combine(
+    frame: pd.DataFrame, found: list[Hashable], options: Options, place: Place
+) -> tuple[pd.Series, list[Hashable]]:
+    """The first time column, completed by those that hold its other parts."""
+    parts = _calendar_parts(frame)
+    if found[0] in parts.values():
+        fields = {part: read_times(frame[name], options, place) for part, name in parts.items()}
+        dates = pd.to_datetime(pd.DataFrame({"day": 1} | fields), errors="coerce")
+        return read_times(dates.rename(found[0]), options, place), list(parts.values())
+    first = read_times(frame[found[0]], options, place)
+    for name in found[1:2]:
+        if holds_times(frame[name]) or is_time_name(name):
+            with suppress(ValueError):
+                second = read_times(frame[name], options, place)
+                for date, clock in ((first, second), (second, first)):
+                    if date.dtype.kind == "M" and clock.dtype.kind == "m" and _is_midnight(date):
+                        return date + clock, found[:2]
+    return past_midnight(first) if first.dtype.kind == "m" else first, found[:1]
+
+
+def _is_midnight(dates: pd.Series) -> bool:
+    return bool((dates == dates.dt.normalize()).all())
+
+
+def _calendar_parts(frame: pd.DataFrame) -> dict[str, Hashable]:
+    """Columns for the year and month, and for as many finer parts as follow them."""
+    names = {str(name).strip().lower(): name for name in frame.columns}
+    parts = {}
+    for part in _CALENDAR_PARTS:
+        if part not in names or frame[names[part]].dtype.kind not in "iuf":
+            break
+        parts[part] = names[part]
+    return parts if len(parts) > 1 else {}
+
+
+def _compact_dates(column: pd.Series) -> pd.Series:
+    """Whole numbers such as 20240131 or 202401 as dates; any others as they are."""
+    for form, scale in (
+        ("%Y%m", 100),
+        ("%Y%m%d", 10**4),
+        ("%Y%m%d%H", 10**6),
+        ("%Y%m%d%H%M", 10**8),
+    ):
+        if column.between(1700 * scale, 2200 * scale).all():
+            with suppress(ValueError):
+                return pd.to_datetime(column.astype(str), format=form)
+    return column
+
+
+def _in_zone(times: pd.Series, zone: str) -> pd.Series:
+    try:
+        if times.dt.tz is not None:
+            return times.dt.tz_convert(zone)
+        return times.dt.tz_localize(zone, ambiguous="infer")
+    except KeyError as error:
+        raise ValueError(
+            f"timezone={zone!r} is unknown; use a name like 'Europe/Berlin'"
+        ) from error
+    except ValueError as error:
+        raise ValueError(f"the times do not fit timezone={zone!r}: {error}") from error
+
+
+def _counts(column: pd.Series) -> bool:
+    """Whether numbers run one way nearly throughout, or are the shuffled ticks of a clock."""
+    if column.dtype.kind not in "iuf":
+        return False
+    values = column.dropna().to_numpy(dtype=float)
+    steps = np.diff(values)
+    if len(steps) == 0:
+        return False
+    rising = np.mean(steps > 0) >= 0.9 or np.mean(steps < 0) >= 0.9
+    return bool(rising and column.name != "T") or _is_even(np.diff(np.sort(values)))
+
+
+def _is_ramp(column: pd.Series) -> bool:
+    """Whether numbers rise evenly, as only a clock or a row counter does."""
+    head = np.diff(column.iloc[:_HEAD].to_numpy(dtype=float, na_value=np.nan))
+    if len(column) < _SHORTEST_RAMP or not (head > 0).all():
+        return False
+    steps = np.diff(column.to_numpy(dtype=float, na_value=np.nan))
+    return _is_even(steps) and _is_straight(steps)
+
+
+def _is_even(steps: np.ndarray) -> bool:
+    if not (np.isfinite(steps).all() and (steps > 0).all()):
+        return False
+    try:
+        return bool(np.mean(count_spans(steps) == 1) >= 0.8)
+    except UnevenError:
+        return False
+
+
+def _is_straight(steps: np.ndarray) -> bool:
+    """A steady trend with a little noise is a measurement; a clock's steps take two sizes."""
+    relative = steps / np.median(steps)
+    return len(np.unique(relative[relative < 1.4].round(4))) <= 2
