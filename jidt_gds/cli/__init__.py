@@ -1,6 +1,7 @@
 """The `jidt-gds` command. Results go to standard output, and all else to standard error."""
 
 import argparse
+import io
 import os
 import sys
 import warnings
@@ -25,6 +26,8 @@ FAILED, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         args = _parser().parse_args(argv)
         with warnings.catch_warnings():

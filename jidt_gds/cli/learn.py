@@ -89,7 +89,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     output.add_argument("--out", metavar="FILE", help="write the edges: .csv, .json or .graphml")
     output.add_argument("--plot", metavar="FILE", help="draw the network: .png, .pdf or .svg")
     output.add_argument("--save", metavar="FILE", help="save the whole result, for jidt_gds.load")
-    flag_of = {}
+    flag_of: dict[str, str] = {}
     for title, options in KEYWORD_OPTIONS.items():
         group = parser.add_argument_group(title)
         flag_of |= {group.add_argument(flag, **how).dest: flag for flag, how in options.items()}

@@ -72,7 +72,7 @@ def _blocks(result: "Result") -> Iterator[Block]:
         "Left out only because of max_parents (--max-parents); raise it to allow them:",
     )
     if untested := len(_with_reason(result, Reason.TOO_FEW_ROWS)):
-        yield f"{_count(untested, 'pair')} had too few complete rows to test; see result.candidates."
+        yield f"{_count(untested, 'pair')} had too few rows to test; see result.candidates."
     yield _provenance(result)
     for note in result.settings.get("notes", []):
         yield f"Note: {printable(note)}"

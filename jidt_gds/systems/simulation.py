@@ -59,6 +59,8 @@ def simulate(
     - "logistic": x[t] = (4 a (1 - a) + noise) mod 1
     - "henon": x[t] = 1.4 - ((1 - c) x[t-1] + c d)² + 0.3 x[t-2] + noise
 
+    Hénon maps on a graph with cycles can lock into a shared rhythm that hides their edges.
+
     Args:
         graph: A DiGraph, an edge list or an adjacency array [source, target]. In a map, an
             edge's lag is its attribute "lag", or else is drawn from 1 to 5.

@@ -1,0 +1,159 @@
+import csv
+import errno
+import json
+import math
+import os
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from made_up_results import made_up_result
+
+from jidt_gds import load, random_graph
+from jidt_gds.result import Reason
+
+FIXTURE = Path(__file__).parent / "fixtures" / "result-v1.json"
+NAMES = st.lists(st.text(max_size=6) | st.integers(-5, 5), min_size=3, max_size=4, unique=True)
+
+
+def test_the_views_agree():
+    result = made_up_result("abcd", [("a", "c"), ("b", "c")])
+    assert list(result.graph) == list("abcd")
+    assert result.parents == {"a": [], "b": [], "c": ["a", "b"], "d": []}
+    assert np.argwhere(result.adjacency).tolist() == [[0, 2], [1, 2]]
+    assert list(result.edges)[:4] == ["source", "target", "transfer_entropy", "pvalue"]
+    assert not {"kept", "reason"} & set(result.edges)
+    assert result.graph.edges["a", "c"]["conditioned_on"] == ("b",)
+
+
+def test_the_summary_gives_each_edge_with_its_evidence():
+    result = made_up_result(edges=[("a", "c"), ("b", "c")], unit="bits", notes=["Mind the gap."])
+    text, value = str(result), f"{result.edges.transfer_entropy[0]:.4f}"
+    rows = [line.split() for line in text.splitlines()]
+    assert ["a", "->", "c", "2", value, "0.001", "b"] in rows
+    for part in ("2 edges among 3 nodes", "(bits)", "1,990 rows", "Mind the gap."):
+        assert part in text
+
+
+def test_the_summary_shows_an_edge_lost_to_a_cycle():
+    text = made_up_result(reasons={("c", "a"): Reason.CYCLE}).summary()
+    assert text.index("--cycles") < text.index("c -> a")
+    assert "--cycles" not in made_up_result().summary()
+
+
+def test_a_quiet_result_gives_the_closest_candidate_and_its_threshold():
+    result = made_up_result(edges=())
+    best = result.candidates.loc[result.candidates.pvalue.idxmin()]
+    first = result.summary().splitlines()[4]
+    assert f"{best.source} -> {best.target}" in first
+    assert "0.0125" in first
+    assert ">= " in first
+
+
+def test_a_hundred_nodes_fit_on_a_screen():
+    graph = random_graph(100, 3)
+    text = made_up_result(list(graph), list(graph.edges)).summary()
+    assert len(text.splitlines()) < 35
+    assert f"strongest of {graph.size()}" in text
+
+
+def test_names_stay_text_in_a_notebook_and_a_terminal():
+    result = made_up_result(["<b>", "\x1b[2J"], [("<b>", "\x1b[2J")], notes=["<script>"])
+    page = result._repr_html_()
+    assert "&lt;b&gt;" in page
+    assert "<b>" not in page
+    assert "<script>" not in page
+    assert "\x1b" not in result.summary()
+
+
+@given(NAMES)
+def test_saving_and_loading_change_nothing(tmp_path_factory, names):
+    folder = tmp_path_factory.mktemp("saved")
+    a, b, c = names[:3]
+    reasons = {(c, a): Reason.FORBIDDEN}
+    result = made_up_result(names, [(a, c), (b, c)], reasons, limit=math.inf, pair=(1, "1"))
+    result.save(folder / "first")
+    again = load(folder / "first")
+    assert (again.nodes, again.settings, again.score) == (names, result.settings, result.score)
+    pd.testing.assert_frame_equal(again.candidates, result.candidates, check_exact=True)
+    np.testing.assert_equal(again.null_distributions, result.null_distributions)
+    again.save(folder / "second")
+    assert (folder / "first").read_bytes() == (folder / "second").read_bytes()
+    json.loads((folder / "first").read_bytes(), parse_constant=pytest.fail)
+
+
+def test_a_version_1_file_opens():
+    result = load(FIXTURE)
+    assert result.parents == {0: [], "flow": [0]}
+    assert math.isnan(result.candidates.pvalue[1])
+    assert result.null_distributions[0, "flow"].shape == (30,)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda content: content[:300], "damaged"),
+        (lambda content: b"\x80\x04pickle", "damaged"),
+        (lambda content: content.replace(b'"reason"', b'"other"'), "damaged.*reason"),
+        (lambda content: content.replace(b'"flow"', b'"other"', 1), "damaged.*flow"),
+        (lambda content: b"[]", "not a saved result"),
+        (lambda content: content.replace(b'"version": 1', b'"version": 2'), "version 2.*upgrade"),
+    ],
+)
+def test_a_bad_file_is_named(tmp_path, damage, message):
+    (tmp_path / "bad.json").write_bytes(damage(FIXTURE.read_bytes()))
+    with pytest.raises(ValueError, match=f"bad.json.*{message}"):
+        load(tmp_path / "bad.json")
+
+
+def test_csv_holds_the_edges_and_no_formula(tmp_path):
+    result = made_up_result(["=SUM(A1)", "@b", -1], [("=SUM(A1)", -1), ("@b", -1)])
+    result.export(tmp_path / "edges.CSV")
+    first, _ = csv.DictReader((tmp_path / "edges.CSV").read_text().splitlines())
+    assert list(first) == list(result.edges)
+    assert (first["source"], first["target"], first["conditioned_on"]) == ("'=SUM(A1)", "-1", "'@b")
+    assert float(first["transfer_entropy"]) == result.edges.transfer_entropy[0]
+
+
+@pytest.mark.parametrize("edges", [[], [("<a&>", "río")]])
+def test_other_programs_read_the_exports(tmp_path, edges):
+    result = made_up_result(["<a&>", "río", "alone"], edges)
+    for name in ("g.json", "g.graphml", "g.csv"):
+        result.export(tmp_path / name)
+    from_json = nx.node_link_graph(json.loads((tmp_path / "g.json").read_bytes()), edges="edges")
+    for graph in (from_json, nx.read_graphml(tmp_path / "g.graphml")):
+        assert list(graph) == result.nodes
+        assert list(graph.edges(data="pvalue")) == list(result.graph.edges(data="pvalue"))
+    assert pd.read_csv(tmp_path / "g.csv").shape == result.edges.shape
+
+
+@pytest.mark.parametrize(("name", "message"), [("e.txt", "graphml"), ("no/e.csv", "no folder")])
+def test_a_bad_path_is_explained(tmp_path, name, message):
+    with pytest.raises(ValueError, match=message):
+        made_up_result().export(tmp_path / name)
+
+
+@pytest.mark.parametrize("method", ["save", "export"])
+def test_a_full_disk_leaves_the_old_file(tmp_path, monkeypatch, method):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    path = tmp_path / "old.json"
+    path.write_text("old")
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(OSError, match=r"No space.*old\.json"):
+        getattr(made_up_result(), method)(path)
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_replacing_a_file_keeps_its_link_and_permissions(tmp_path):
+    real, link = tmp_path / "real", tmp_path / "link"
+    real.touch(mode=0o600)
+    link.symlink_to(real)
+    made_up_result().save(link)
+    assert load(real).nodes == list("abc")
+    assert real.stat().st_mode & 0o777 == 0o600
