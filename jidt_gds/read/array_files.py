@@ -22,7 +22,7 @@ def read_numpy(path: Path, options: Options) -> Table | list[Table]:
     try:
         with path.open("rb") as file:
             loaded = np.load(file, allow_pickle=False)
-            variables = (
+            variables: Variables = (
                 {"": loaded} if isinstance(loaded, np.ndarray) else _members(loaded, options)
             )
     except (ValueError, EOFError, BadZipFile, zlib.error) as error:
@@ -84,7 +84,7 @@ def _tables(variables: Variables, options: Options) -> Table | list[Table]:
         name: (len(v), "cells") if isinstance(v, list) else v.shape for name, v in arrays.items()
     }
     if len(arrays) == 1:
-        return _split(*arrays.values(), options)
+        return _split(arrays.popitem()[1], options)
     if len(set(shapes.values())) == 1 and all(len(shape) == 1 for shape in shapes.values()):
         return Table(pd.DataFrame(arrays))
     found = ", ".join(f"{name} ({' x '.join(map(str, shape))})" for name, shape in shapes.items())

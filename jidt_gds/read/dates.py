@@ -94,6 +94,10 @@ def _year_last(text: pd.Series, first: re.Match[str], day_first: bool | None) ->
 def _named_months(text: pd.Series, first: str) -> pd.Series:
     with warnings.catch_warnings(action="ignore"):  # about day order, which a name settles
         guess = guess_datetime_format(first) or "%d-%b-%y"
-    forms = dict.fromkeys([guess.replace("%B", "%b"), guess.replace("%b", "%B"), "%b-%y"])
-    readings = (pd.to_datetime(text, format=f, errors="coerce", utc="%z" in f) for f in forms)
-    return max(readings, key=pd.Series.count)
+    forms = [guess.replace("%B", "%b"), guess.replace("%b", "%B"), "%b-%y", "%b %Y", "%B %Y"]
+
+    def parse(cells: pd.Series, form: str) -> pd.Series:
+        return pd.to_datetime(cells, format=form, errors="coerce", utc="%z" in form)
+
+    spread = text.iloc[:: 1 + len(text) // 200]
+    return parse(text, max(forms, key=lambda form: parse(spread, form).count()))

@@ -27,8 +27,15 @@ class Layout:
 
 
 def usual_width(rows: Sequence[Row]) -> int:
-    """The commonest number of cells in the later rows, which are past any title."""
-    return Counter(len(row.cells) for row in reversed(rows[len(rows) // 2 :])).most_common(1)[0][0]
+    """The commonest number of cells in a row of data."""
+    return Counter(len(row.cells) for row in reversed(_past_titles(rows))).most_common(1)[0][0]
+
+
+def _past_titles(rows: Sequence[Row]) -> Sequence[Row]:
+    """Some late rows, by choice those that start with a value."""
+    later = rows[len(rows) // 2 :][-30:]
+    valued = [row for row in later if is_value(row.cells[0])]
+    return valued if len(valued) > 1 else later
 
 
 def find_layout(rows: list[Row], options: Options, *, spaced: bool) -> Layout:
@@ -58,7 +65,7 @@ def column_labels(names: list[str] | None, width: int) -> list[Hashable]:
 
 def _value_columns(rows: list[Row], width: int) -> list[int]:
     """The columns that hold numbers or dates."""
-    body = [row.cells for row in rows[len(rows) // 2 :] if len(row.cells) == width][-30:]
+    body = [row.cells for row in _past_titles(rows) if len(row.cells) == width]
     return [
         i
         for i in range(width)
@@ -84,9 +91,15 @@ def _first_data_row(rows: list[Row], valued: list[int], width: int, options: Opt
         return is_value(cells[0]) or any(is_value(c) and not _WHOLE.fullmatch(c) for c in filled)
 
     full = (i for i, row in enumerate(rows) if len(row.cells) == width and is_clean(row.cells))
-    start = next(full, 0)
+    start = first_clean = next(full, 0)
     while start and is_flawed_data(rows[start - 1].cells):
         start -= 1
+    while (
+        0 < start < first_clean
+        and width > 1
+        and not any(rows[start].cells + rows[start - 1].cells[1:])
+    ):
+        start += 1  # empty rows under a title
     return start
 
 

@@ -107,7 +107,7 @@ def _calendar_sampling(times: pd.DatetimeIndex) -> Sampling:
     local = times.tz_localize(None)
     if steps.min() >= 0.9 * _DAY:
         # Local midnight, given in UTC, falls on either side of midnight as the clocks change.
-        days = (local + pd.Timedelta(hours=2) * (local.hour.min() == 0)).normalize()
+        days = (local + pd.Timedelta(hours=2 if local.hour.min() == 0 else 0)).normalize()
         sampling = _monthly(local, days) or _business_daily(local, days) or _clock_sampling(local)
     else:
         try:

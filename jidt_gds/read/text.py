@@ -106,9 +106,11 @@ def _without_comments(raw: list[str], options: Options) -> list[str]:
         for line in raw
     ]
     lines[: options.skip_rows] = [""] * min(options.skip_rows, len(lines))
+    while lines and re.fullmatch(r"[,;\s]*", lines[-1]):  # a spreadsheet's empty rows
+        lines.pop()
     if lines and re.fullmatch("sep=.", lines[0]):
         lines[0] = ""
-    if not isinstance(options.header, bool | None) and options.header <= len(raw):
+    if not isinstance(options.header, bool | None) and options.header <= len(lines):
         lines[options.header - 1] = _uncommented(raw[options.header - 1])
     return lines
 
@@ -201,7 +203,7 @@ def _parse_body(source: Lines, layout: Layout, decimal: str, options: Options) -
     if frame is None:
         raise ValueError("a quotation mark is never closed, or rows end in stray separators")
     padding = [i for i in frame if labels[i] == i and i == width - 1 and frame[i].isna().all()]
-    return frame.set_axis(labels, axis="columns").drop(columns=padding)
+    return frame.set_axis(pd.Index(labels, dtype=object), axis="columns").drop(columns=padding)
 
 
 def _check_widths(rows: Iterator[Row], layout: Layout) -> None:

@@ -145,4 +145,4 @@ def _describe(times: pd.Index) -> str:
 def _to_ignore(times: pd.Index) -> str:
     if times.name is None:
         return "To take the rows as they stand, use reset_index(drop=True)"
-    return f"To take the rows as they stand, read the file with {NO_TIME} and choose the columns"
+    return f"To take the rows as they stand, drop that column, or read the file with {NO_TIME}"

@@ -42,7 +42,7 @@ def find_time_columns(frame: pd.DataFrame) -> list[Hashable]:
             named.append(name)
         elif column.dtype.kind not in "iuf":
             continue
-        elif _COUNTER_NAME.fullmatch(str(name).strip().lower()) and _counts(column):
+        elif _may_count(name, frame.columns) and _counts(column):
             counters.append(name)
         elif _is_ramp(column):
             ramps.append(name)
@@ -51,6 +51,11 @@ def find_time_columns(frame: pd.DataFrame) -> list[Hashable]:
     if len(found) + len(ramps) < frame.shape[1]:  # ramps alone are made-up data, not clocks
         found += ramps
     return list(dict.fromkeys(found))
+
+
+def _may_count(name: Hashable, names: pd.Index) -> bool:
+    left_unnamed = name == 0 and isinstance(names[-1], str)  # as pandas and R write row numbers
+    return left_unnamed or _COUNTER_NAME.fullmatch(str(name).strip().lower()) is not None
 
 
 def take_time(
@@ -183,8 +188,9 @@ def _counts(column: pd.Series) -> bool:
     steps = np.diff(values)
     if len(steps) == 0:
         return False
-    rising = np.mean(steps > 0) >= 0.9 or np.mean(steps < 0) >= 0.9
-    return bool(rising and column.name != "T") or _is_even(np.diff(np.sort(values)))
+    stairs = steps.min() == 0 < steps.max()
+    one_way = stairs or np.mean(steps > 0) >= 0.9 or np.mean(steps < 0) >= 0.9
+    return bool(one_way and column.name != "T") or _is_even(np.diff(np.sort(values)))
 
 
 def _is_ramp(column: pd.Series) -> bool:
