@@ -6,7 +6,7 @@ from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
-from jpype import JArray, JBoolean, JInt, JLong
+from jpype import JArray, JBoolean, JDouble, JInt, JLong
 
 from ..arrays import Floats, Ints
 from ..embedding.rows import Rows
@@ -161,9 +161,8 @@ def _gaussian(correlations: Floats) -> Any:
 def _gaussian_local(source: Floats, future: Floats, correlations: Floats) -> Floats:
     calculator = _gaussian(correlations)
     average = float(calculator.computeAverageLocalOfObservations())
-    values = np.array(
-        calculator.computeLocalUsingPreviousObservations(_doubles(source), _doubles(future), None)
-    )
+    states = _doubles(source), _doubles(future), JArray(JDouble, 2)(len(source))
+    values = np.array(calculator.computeLocalUsingPreviousObservations(*states))
     return np.asarray(values - values.mean() + average)  # moves only if a correlation was capped
 
 

@@ -95,7 +95,7 @@ def theiler_windows(trial: Ints, estimator: Estimator) -> tuple[Ints, Ints]:
 
 
 def _ksg(rows: Rows, ordering: Ints, estimator: Estimator, run: Mapper) -> Floats:
-    """Algorithm 1 of Kraskov, Stögbauer and Grassberger, in Frenzel and Pompe's conditional form."""
+    """Algorithm 1 of Kraskov et al. (2004), in the conditional form of Frenzel and Pompe."""
     n, k = len(rows), estimator.k
     x, y, z = rows.source[ordering], rows.future, rows.given
     if z.shape[1] == 0:
