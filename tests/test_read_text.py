@@ -59,7 +59,7 @@ def test_names_in_any_script(read, saved_as):
 def test_other_encodings_are_named_not_guessed(read):
     with pytest.raises(ValueError, match=r"data\.csv: line 1 .*--encoding"):
         read("é,y\n" + BODY, "cp1252")
-    assert list(read("é,y\n" + BODY, "cp1252", encoding="cp1252")) == ["é", "y"]
+    assert list(read("é,y\n" + BODY, "cp1252", encoding="latin-1")) == ["é", "y"]
 
 
 @pytest.mark.parametrize("title", ["", "Two series\n", "# the data\n"])
@@ -96,6 +96,8 @@ def test_categories_stay_text(read):
     [
         (CLEAN + "\n# note\n2.5,oops\n", "line 8, column 'y'.*'oops'", {"missing": "oops"}),
         ("oops,1.5\n" + BODY, "line 1, column 0.*'oops'", {"missing": "oops"}),
+        ("a b\nerr 1\n4 2\n2 1\n7 1\n", "line 2, column 'a'", {"missing": "err"}),
+        ("a b\n[m] [s]\n4 2\n2 1\n7 1\n", "lines 1 and 2", {"header": 1}),
         (CLEAN + "inf,2\n", "line 6, column 'x' is infinite", {"missing": "inf"}),
         ('x,y\n"1,234",1\n"5,678",2\n', "--thousands", {"thousands": ","}),
         ("x,y\nm,s\n" + BODY, "lines 1 and 2 .*--header 1", {"header": 1}),

@@ -88,6 +88,11 @@ def test_dates_as_people_write_them(read, form, freq):
     assert frame.to_dict("list") == {"x": X.tolist()}
 
 
+def test_quarters(read):
+    frame = read({"quarter": ["2020Q1", "2020Q2", "2020Q3", "2021Q1"], "x": X[:4]})
+    assert frame.index.month.tolist() == [1, 4, 7, 10, 1]
+
+
 def test_time_in_several_columns(read):
     times = pd.date_range("2020-01-30 22:00", periods=N, freq="h")
     apart = {"no": range(N), "Date": times.date, "Time": times.time, "x": X}

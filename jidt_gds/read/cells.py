@@ -17,7 +17,7 @@ MISSING = frozenset(
 # Among text categories these may be labels, so they are missing only among numbers.
 _MISSING_NUMBER = frozenset(["None", "-", "--", "?", "."])
 _NUMBER = re.compile(r"[-+−(]?([.,]?\d[\d.,'’\s]*([eEdD][-+]?\d+)?|[Ii]nf(inity)?)[-)%]?")
-_NUMBER_WITH_UNIT = re.compile(r"\W*\d[\d.,'’\s]*([eEdD][-+]?\d+)?(\s\S+|\W*)")
+_NUMBER_WITH_UNIT = re.compile(r"\W*\d[\d.,'’\s]*([eEdD][-+]?\d+)?(\s\S+|\W*|[.,]\d+\S+)")
 _FRACTION = re.compile(r"[-+−]?[\d.,'’\s]*([.,])\d+([eE][-+]?\d+)?")
 _MAYBE_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}(,\d{3})+")
 

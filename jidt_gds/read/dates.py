@@ -30,11 +30,10 @@ def parse_times(text: pd.Series, day_first: bool | None) -> pd.Series:
     if _CLOCK.fullmatch(first):
         return _clock_times(text)
     if _QUARTER.fullmatch(first):
-        return pd.to_datetime(text, format="mixed", errors="coerce")
+        months = text.str.replace(r"-?Q([1-4])$", lambda q: f"-{3 * int(q[1]) - 2:02}", regex=True)
+        return _year_first(months, first)
     if _YEAR_FIRST.fullmatch(first):
-        has_offset = re.search(r"[T ]\d.*(Z|[-+]\d\d(:?\d\d)?)$", first) is not None
-        plain = text.str.removesuffix(" UTC") if first.endswith(" UTC") else text
-        return pd.to_datetime(plain, format="ISO8601", errors="coerce", utc=has_offset)
+        return _year_first(text, first)
     if match := _YEAR_LAST.fullmatch(first):
         return _year_last(text, match, day_first)
     return _named_months(text, first)
@@ -64,6 +63,18 @@ def _seconds(cell: str) -> float:
         return 60 * int(first) + float(second)
     hours = int(first) % 12 + 12 * (half in "Pp") if half else int(first)
     return 3600 * hours + 60 * int(second) + float((third or "0").replace(",", "."))
+
+
+def _year_first(text: pd.Series, first: str) -> pd.Series:
+    has_offset = re.search(r"[T ]\d.*(Z|[-+]\d\d(:?\d\d)?)$", first) is not None
+    plain = text.str.removesuffix(" UTC") if first.endswith(" UTC") else text
+    try:
+        return pd.to_datetime(plain, format="ISO8601", errors="coerce", utc=has_offset)
+    except ValueError as error:
+        raise ValueError(
+            f"column {text.name!r}: some times have an offset from UTC but {first!r} has none; "
+            "write them all alike"
+        ) from error
 
 
 def _year_last(text: pd.Series, first: re.Match[str], day_first: bool | None) -> pd.Series:

@@ -5,12 +5,15 @@ import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 from .cells import MISSING, is_value
+from .dates import is_date_or_clock
 from .options import NO_HEADER, Options, spell
 from .time_column import is_time_name
 
+_UNIT = re.compile(r"[(\[].*|\w{1,3}/\w{1,3}|m?s|sec|-|%")
 _WHOLE = re.compile(r"-?\d+")
 
 
@@ -75,6 +78,7 @@ def _value_columns(rows: list[Row], width: int) -> list[int]:
 
 def _first_data_row(rows: list[Row], valued: list[int], width: int, options: Options) -> int:
     gaps = MISSING.union(options.missing)
+    timed = _starts_with_time(_past_titles(rows))
 
     def is_clean(cells: list[str]) -> bool:
         filled = [cells[i] for i in valued if cells[i] not in gaps]
@@ -86,9 +90,9 @@ def _first_data_row(rows: list[Row], valued: list[int], width: int, options: Opt
             return True
         if len(cells) != width or cells[0].endswith(":") or is_time_name(cells[0]):
             return False
-        if not is_value(cells[0]) and sum(map(bool, cells)) < width:
-            return False
-        return is_value(cells[0]) or any(is_value(c) and not _WHOLE.fullmatch(c) for c in filled)
+        values = [cells[i] for i in valued if is_value(cells[i])]
+        numbered_names = timed and not is_value(cells[0]) and all(map(_WHOLE.fullmatch, values))
+        return bool(values) and not numbered_names
 
     full = (i for i, row in enumerate(rows) if len(row.cells) == width and is_clean(row.cells))
     start = first_clean = next(full, 0)
@@ -101,6 +105,13 @@ def _first_data_row(rows: list[Row], valued: list[int], width: int, options: Opt
     ):
         start += 1  # empty rows under a title
     return start
+
+
+def _starts_with_time(rows: Sequence[Row]) -> bool:
+    first = [row.cells[0] for row in rows]
+    if all(map(_WHOLE.fullmatch, first)):
+        return all(int(b) - int(a) == 1 for a, b in pairwise(first))
+    return all(map(is_date_or_clock, first))
 
 
 def _with_given_header(
@@ -151,7 +162,7 @@ def _names(above: list[Row], data: list[Row], width: int, spaced: bool) -> list[
     if not above:
         return None
     last = above[-1]
-    if len(above) > 1 and not spaced and _also_names(above[-2], last, width):
+    if len(above) > 1 and _also_names(above[-2], last, width, spaced):
         raise ValueError(
             f"lines {above[-2].line} and {last.line} both look like column names; "
             f"choose with {spell('header', above[-2].line)} or {spell('header', last.line)}"
@@ -169,7 +180,9 @@ def _names(above: list[Row], data: list[Row], width: int, spaced: bool) -> list[
     raise _miscounted(last, width)
 
 
-def _also_names(upper: Row, lower: Row, width: int) -> bool:
+def _also_names(upper: Row, lower: Row, width: int, spaced: bool) -> bool:
+    if spaced and not any(map(_UNIT.fullmatch, lower.cells)):
+        return False  # a title may happen to have as many words as the table has columns
     filled = sum(map(bool, upper.cells))
     return (
         upper.line + 1 == lower.line

@@ -1,5 +1,6 @@
 """Read delimited and whitespace text."""
 
+import codecs
 import csv
 import io
 import re
@@ -80,7 +81,8 @@ def parse_lines(raw: list[str], options: Options, unit: str = "line") -> Table:
 
 def _decode(content: bytes, encoding: str) -> str:
     try:
-        text: str = webencodings.decode(content, encoding, errors="strict")[0]
+        codec = webencodings.Encoding(encoding, codecs.lookup(encoding))
+        text: str = webencodings.decode(content, codec, errors="strict")[0]
     except LookupError as error:
         raise ValueError(
             f"encoding={encoding!r} is unknown; use a name such as 'cp1252' or 'shift_jis'"

@@ -82,7 +82,8 @@ def take_time(
         and str(name) not in wanted
         and (holds_times(frame[name]) or _counts(frame[name]))
     ]
-    return pd.Index(times, name=str(used[0])), used + spare
+    label = next((name for name in used if isinstance(name, str)), str(used[0]))
+    return pd.Index(times, name=label), used + spare
 
 
 def holds_times(column: pd.Series) -> bool:
