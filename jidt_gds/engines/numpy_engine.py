@@ -128,5 +128,5 @@ def _ksg(rows: Rows, ordering: Ints, estimator: Estimator, run: Mapper) -> Float
 
 def row_blocks(n: int) -> list[range]:
     """Split n rows into blocks whose neighbours take about a second to find, at the worst."""
-    size = min(512, max(16, 20_000_000 // n))
+    size = min(512, max(4, 2_000_000 // n))
     return [range(start, min(n, start + size)) for start in range(0, n, size)]
