@@ -10,6 +10,17 @@ from hypothesis import strategies as st
 
 from jidt_gds.embedding.rows import Rows
 from jidt_gds.engines import Estimator, numba_engine
+from jidt_gds.engines.ksg import schedule
+from jidt_gds.engines.ksg.wide import layout
+
+
+@pytest.fixture(params=["tree", "wide"], scope="class")
+def either_kernel(request):
+    """Small data never choose the wide kernel, so choose for them."""
+    wide = request.param == "wide"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(schedule, "suits_wide", lambda points: wide and points.given.size > 0)
+        yield
 
 
 def with_outlier(values, rng):
@@ -46,12 +57,14 @@ def twin(rows, ordering, estimator):
     )
 
 
+@pytest.mark.usefixtures("either_kernel")
 @pytest.mark.parametrize("distortion", DISTORTIONS)
-@settings(max_examples=15)
+@settings(max_examples=12)
 @given(
     seed=st.integers(0, 2**32),
     spare=st.integers(0, 400),
-    widths=st.tuples(st.integers(1, 11), st.integers(1, 5), st.integers(0, 19)),
+    widths=st.tuples(st.integers(1, 4), st.integers(1, 2), st.integers(0, 8))
+    | st.tuples(st.integers(1, 40), st.integers(1, 5), st.integers(0, 70)),
     k=st.integers(1, 40),
     theiler=st.integers(0, 20),
     trials=st.integers(1, 5),
@@ -70,6 +83,7 @@ def test_follows_the_definition(distortion, seed, spare, widths, k, theiler, tri
     )
 
 
+@pytest.mark.usefixtures("either_kernel")
 @pytest.mark.parametrize(
     ("distortion", "widths"),
     [
@@ -79,11 +93,24 @@ def test_follows_the_definition(distortion, seed, spare, widths, k, theiler, tri
         ("jittered ties", (1, 1, 2)),
     ],
 )
-def test_pruning_a_deep_tree_loses_no_neighbour(distortion, widths):
+def test_pruning_loses_no_neighbour(distortion, widths):
     rows = make_rows(np.random.default_rng(1), 2500, widths, distortion, trials=2)
     ordering, estimator = np.arange(2500), Estimator(k=6, theiler=10)
     got = numba_engine.local(rows, ordering, estimator)
     assert got == pytest.approx(twin(rows, ordering, estimator), abs=1e-11)
+
+
+@pytest.mark.parametrize("room", [16_384, 100])
+def test_kernels_agree_on_large_data_even_when_room_for_pairs_runs_out(monkeypatch, room):
+    rng = np.random.default_rng(6)
+    rows = make_rows(rng, 9000, (12, 2, 24), trials=3)
+    orderings = np.array([np.arange(9000), rng.permutation(9000)])
+    monkeypatch.setattr(layout, "_PAIRS_PER_ROW", room)
+    results = []
+    for choice in (lambda points: False, lambda points: True):
+        monkeypatch.setattr(schedule, "suits_wide", choice)
+        results.append(numba_engine.estimate(rows, orderings, Estimator(theiler=5)).tolist())
+    assert results[0] == results[1]
 
 
 def test_counts_pass_sixteen_bits():

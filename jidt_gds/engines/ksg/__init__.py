@@ -4,7 +4,9 @@ A k-d tree on `given` groups the rows into leaves of 32. The rows of a leaf are 
 vector, and every other row is a *candidate*, compared with all 32 at once. Distances are taken
 on a 16-bit grid, and the few that the grid cannot decide are taken again in float64.
 
-    lanes -> layout, tree -> sieve -> radius -> close_calls -> counts -> kernel -> schedule
+    lanes -> layout, grid, tree -> sieve -> radius -> close_calls -> counts -> kernel -> schedule
+
+`wide` is a second route to the same counts, for data that the tree cannot prune.
 
 X is the source, Y the future and Z what is given. Numba's disk cache watches only the file of
 the function called from Python, so after editing any file here, delete `__pycache__`.

@@ -59,7 +59,7 @@ def decide(
             radii[lane, rank] = np.inf
     for i in range(len(pairs)):
         other, lane = pairs[i] // uintp(WIDTH), pairs[i] % uintp(WIDTH)
-        own = uintp(min(leaf * WIDTH + np.int64(lane), last))
+        own = min(leaf * WIDTH + int(np.int64(lane)), last)
         z = _distance(points.given, own, other)
         yz = max(z, _distance(points.future, own, other))
         xz = max(z, _distance(points.source, source_rows[own], source_rows[other]))

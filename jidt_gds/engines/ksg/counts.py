@@ -10,10 +10,21 @@ from numba import uintp
 
 from . import lanes
 from .close_calls import XYZ, XZ, YZ, Z
-from .lanes import bits, broadcast, either, inlined, less, load, store, tally, within
+from .lanes import Vector, bits, broadcast, either, inlined, less, load, store, tally, within
 from .layout import ROUND, Points, Problem, Scratch
 from .radius import limit_of
 from .sieve import choose, extend
+
+
+@inlined
+def judge(
+    z: Vector, yz: Vector, xz: Vector, inner: Vector, outer: Vector
+) -> tuple[int, Vector, Vector, Vector]:
+    """The close calls as bits, then masks of the other pairs that are inside in Z, YZ and XZ."""
+    close = either(within(z, inner, outer), within(yz, inner, outer))
+    close = either(close, within(xz, inner, outer))
+    inside = lanes.replace(inner, close, lanes.zeros_like(inner))
+    return bits(close), less(z, inside), less(yz, inside), less(xz, inside)
 
 
 @inlined
@@ -30,25 +41,26 @@ def count_certain(
     in_z = in_yz = in_xz = in_xyz = lanes.zeros_like(load(scratch.counts, 0))
     for rank in range(k - 1):
         in_xyz = tally(in_xyz, less(load(nearest, rank), inner))
+    # The last column of X, often the only one, is added while counting, which saves a sweep.
+    source, last = points.source, len(own) - 1
+    own_last = load(own, last)
     listed = 0
     for start in range(0, candidates, ROUND):
         zs = scratch.z[start : min(start + ROUND, candidates)]
         yzs, positions = scratch.yz[start:], scratch.positions[start:]
         count = choose(zs, outer, chosen)
-        extend(zs, chosen[:count], own, points.source, rows, positions, outer, work, scratch.alive)
+        extend(zs, chosen[:count], own[:last], source, rows, positions, outer, work, scratch.alive)
+        partial = work if last else zs
         # One round's counts fit in 16 bits, where they are cheapest.
         new_z = new_yz = new_xz = lanes.small_zeros()
         for slot in range(count):
             i = chosen[uintp(slot)]
-            z, yz, xz = load(zs, i), load(yzs, i), load(work, i)
-            close = either(within(z, inner, outer), within(yz, inner, outer))
-            close = either(close, within(xz, inner, outer))
-            inside = lanes.replace(inner, close, lanes.zeros_like(inner))
-            new_z = tally(new_z, less(z, inside))
-            new_yz = tally(new_yz, less(yz, inside))
-            new_xz = tally(new_xz, less(xz, inside))
-            calls[uintp(listed), 0], calls[uintp(listed), 1] = positions[i], bits(close)
-            listed += bits(close) != 0
+            x = lanes.alternate(source, rows[positions[i]] * source.shape[1] + last)
+            xz = lanes.maximum(load(partial, i), lanes.distance(own_last, x))
+            close, z, yz, xz = judge(load(zs, i), load(yzs, i), xz, inner, outer)
+            new_z, new_yz, new_xz = tally(new_z, z), tally(new_yz, yz), tally(new_xz, xz)
+            calls[uintp(listed), 0], calls[uintp(listed), 1] = positions[i], close
+            listed += close != 0
         in_z = lanes.add_small(in_z, new_z)
         in_yz = lanes.add_small(in_yz, new_yz)
         in_xz = lanes.add_small(in_xz, new_xz)

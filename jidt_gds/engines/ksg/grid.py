@@ -1,5 +1,7 @@
 """Rounding the data to a 16-bit grid on which no distance is off by as much as one unit."""
 
+from itertools import repeat
+
 import numpy as np
 
 from ...arrays import Floats
@@ -24,11 +26,11 @@ def to_grid(exact: Points) -> Points:
     span = max(_span(table, origin) for table, origin in zip(tables, origins, strict=True))
     scale = _TOP / max(span, 1e-300)
     source, future, given = grids = [np.empty(table.shape, np.int16) for table in tables]
-    while not all(_round(*each, scale) for each in zip(tables, origins, grids, strict=True)):
+    while not all(map(_round, tables, origins, grids, repeat(scale))):
         scale *= 0.999
     boxes = np.empty(exact.boxes.shape, np.int16)
-    flat = len(boxes), 2 * given.shape[1]
-    _round(exact.boxes.reshape(flat), origins[2].repeat(2), boxes.reshape(flat), scale)
+    flat = 2 * len(boxes), len(origins[2])
+    _round(exact.boxes.reshape(flat), origins[2], boxes.reshape(flat), scale)
     return Points(source, future, given, boxes, _SLACK, _FAR)
 
 

@@ -9,27 +9,39 @@ from .radius import find_radii
 
 
 @inlined
-def _transpose(table: Numbers, rows: Ints, leaf: int, own: Numbers) -> None:
+def transpose(table: Numbers, rows: Ints, leaf: int, own: Numbers) -> None:
     """Copy a leaf's coordinates into lanes. A short leaf repeats its last row."""
     for lane in range(WIDTH):
         row = rows[min(leaf * WIDTH + lane, len(rows) - 1)]
-        for column in range(table.shape[1]):
-            own[column, lane] = table[row, column]
+        ahead = lane % 2 * (table.shape[1] - len(own))  # see `Points`
+        for column in range(len(own)):
+            own[column, lane] = table[row, column + ahead]
 
 
 @inlined
 def _enter(points: Points, problem: Problem, scratch: Scratch, leaf: int) -> None:
-    _transpose(points.given, problem.identity, leaf, scratch.given)
-    _transpose(points.future, problem.identity, leaf, scratch.future)
-    _transpose(problem.windows, problem.identity, leaf, scratch.windows)
+    transpose(points.given, problem.identity, leaf, scratch.given)
+    transpose(points.future, problem.identity, leaf, scratch.future)
+    transpose(problem.windows, problem.identity, leaf, scratch.windows)
     for ordering in range(len(problem.source_rows)):
         own = scratch.source[ordering]
-        _transpose(points.source, problem.source_rows[ordering], leaf, own)
+        transpose(points.source, problem.source_rows[ordering], leaf, own)
 
 
 @inlined
-def _score(problem: Problem, scratch: Scratch, values: Floats) -> float:
-    """Write a leaf's local values, and return their sum."""
+def conclude(
+    exact: Points,
+    problem: Problem,
+    scratch: Scratch,
+    leaf: int,
+    ordering: int,
+    close: int,
+    values: Floats,
+) -> float:
+    """Decide a leaf's `close` listed pairs, write its local values, and return their sum."""
+    rows, pairs = problem.source_rows[ordering], scratch.pairs[:close]
+    decide(exact, rows, problem.k, leaf, pairs, scratch.counts, scratch.exact, scratch.radii)
+    values = values[leaf * WIDTH : (leaf + 1) * WIDTH]
     psi, counts, windows = problem.harmonic, scratch.counts, scratch.windows
     total = 0.0
     for lane in range(len(values)):
@@ -64,9 +76,5 @@ def score_leaves(
             count = list_pairs(scratch.calls[:calls], scratch.pairs, candidates)
             if count < 0:
                 return leaf
-            rows, pairs = problem.source_rows[ordering], scratch.pairs[:count]
-            decide(
-                exact, rows, problem.k, leaf, pairs, scratch.counts, scratch.exact, scratch.radii
-            )
-            sums[ordering, leaf] = _score(problem, scratch, values[leaf * WIDTH :][:WIDTH])
+            sums[ordering, leaf] = conclude(exact, problem, scratch, leaf, ordering, count, values)
     return stop

@@ -19,8 +19,9 @@ Vector = Any
 
 # Compiled code allocates nothing, so it can do without reference counts, which are atomic.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_INTERNAL: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True}
 entry_point: Callable[..., Any] = njit(nogil=True, cache=True, **_OPTIONS)
-inlined: Callable[..., Any] = njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
+inlined: Callable[..., Any] = njit(**_INTERNAL, **_OPTIONS)
 
 
 class Lanes(types.Type):
@@ -70,6 +71,11 @@ def _is_float(vector: Any) -> bool:
     return isinstance(vector.type.element, ir.DoubleType)
 
 
+def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
+    kind = ir.FunctionType(result, [value.type for value in values])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
+
+
 def _address(builder: Any, data: Any, row: Any) -> Any:
     vectors = builder.bitcast(data, ir.VectorType(data.type.pointee, WIDTH).as_pointer())
     return builder.gep(vectors, [row])
@@ -79,6 +85,10 @@ def _repeat(builder: Any, value: Any) -> Any:
     empty = ir.Constant(ir.VectorType(value.type, WIDTH), ir.Undefined)
     first = builder.insert_element(empty, value, ir.IntType(32)(0))
     return builder.shuffle_vector(first, empty, ir.VectorType(ir.IntType(32), WIDTH)(None))
+
+
+def _as_bits(builder: Any, mask: Any) -> Any:
+    return builder.zext(builder.bitcast(mask, ir.IntType(WIDTH)), ir.IntType(64))
 
 
 def _less(builder: Any, a: Any, b: Any) -> Any:
@@ -95,10 +105,18 @@ def load(builder: Any, array: Any, row: Any) -> Any:
     return builder.load(_address(builder, array, row), align=1)
 
 
+@_operation(lambda *_: Lanes(types.uint16))
+def load_bits(builder: Any, array: Any, row: Any) -> Any:
+    """One row of an array of any integers whose rows hold 16 * `WIDTH` bits."""
+    halves = builder.bitcast(array, ir.IntType(16).as_pointer())
+    return builder.load(_address(builder, halves, row), align=1)
+
+
 @_gives_nothing
 def store(builder: Any, array: Any, row: Any, vector: Any) -> Any:
-    """Overwrite one row of an array that has `WIDTH` columns."""
-    builder.store(vector, _address(builder, array, row), align=1)
+    """Overwrite one row of an array whose rows are the size of `vector`."""
+    elements = builder.bitcast(array, vector.type.element.as_pointer())
+    builder.store(vector, _address(builder, elements, row), align=1)
     return cgutils.voidptr_t(None)
 
 
@@ -106,6 +124,24 @@ def store(builder: Any, array: Any, row: Any, vector: Any) -> Any:
 def broadcast(builder: Any, array: Any, index: Any) -> Any:
     """`array.flat[index]` in every lane."""
     return _repeat(builder, builder.load(builder.gep(array, [index])))
+
+
+@_gives_lanes
+def alternate(builder: Any, array: Any, index: Any) -> Any:
+    """`array.flat[index]` in the even lanes, and the next number in the odd ones."""
+    element = array.type.pointee
+    pair = builder.bitcast(builder.gep(array, [index]), ir.VectorType(element, 2).as_pointer())
+    pair = builder.load(pair, align=1)
+    pattern = ir.VectorType(ir.IntType(32), WIDTH)([0, 1] * (WIDTH // 2))
+    return builder.shuffle_vector(pair, pair, pattern)
+
+
+@_gives_nothing
+def prefetch(builder: Any, array: Any, index: Any) -> Any:
+    """Start to bring `array.flat[index]` into the cache."""
+    address = builder.bitcast(builder.gep(array, [index]), cgutils.voidptr_t)
+    _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, *map(ir.IntType(32), (0, 2, 1)))
+    return cgutils.voidptr_t(None)
 
 
 @_gives_lanes
@@ -143,9 +179,7 @@ def distance(builder: Any, a: Any, b: Any) -> Any:
     """|a - b|."""
     difference = _subtract(builder, a, b)
     if _is_float(a):
-        kind = ir.FunctionType(a.type, [a.type])
-        fabs = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fabs.v{WIDTH}f64")
-        return builder.call(fabs, [difference])
+        return _call(builder, f"llvm.fabs.v{WIDTH}f64", a.type, difference)
     zero = a.type(None)
     return builder.select(
         _less(builder, difference, zero), builder.sub(zero, difference), difference
@@ -196,10 +230,52 @@ def either(builder: Any, a: Any, b: Any) -> Any:
     return builder.or_(a, b)
 
 
+@_gives_lanes
+def both(builder: Any, a: Any, b: Any) -> Any:
+    """The bits that are set in both vectors."""
+    return builder.and_(a, b)
+
+
+@_gives_lanes
+def fill(builder: Any, like: Any, value: Any) -> Any:
+    """An integer in every lane of a vector like `like`."""
+    return _repeat(builder, builder.trunc(value, like.type.element))
+
+
+@_gives_integer
+def largest(builder: Any, vector: Any) -> Any:
+    """The largest lane of 16-bit integers that are not negative."""
+    name = f"llvm.vector.reduce.umax.v{WIDTH}i16"
+    return builder.zext(_call(builder, name, vector.type.element, vector), ir.IntType(64))
+
+
+@_gives_nothing
+def store_places(builder: Any, array: Any, index: Any, mask: Any, first: Any) -> Any:
+    """Write `first + lane` for each lane of `mask`, from `array[index]` on. The array is uint32."""
+    offsets = ir.VectorType(array.type.pointee, WIDTH)(list(range(WIDTH)))
+    places = builder.add(_repeat(builder, builder.trunc(first, array.type.pointee)), offsets)
+    name = f"llvm.masked.compressstore.v{WIDTH}i32"
+    _call(builder, name, ir.VoidType(), places, builder.gep(array, [index]), mask)
+    return cgutils.voidptr_t(None)
+
+
 @_gives_integer
 def bits(builder: Any, mask: Any) -> Any:
     """A mask as an integer, with lane 0 in the lowest bit."""
-    return builder.zext(builder.bitcast(mask, ir.IntType(WIDTH)), ir.IntType(64))
+    return _as_bits(builder, mask)
+
+
+@_gives_integer
+def nonzero(builder: Any, vector: Any) -> Any:
+    """As bits, the lanes of an integer vector that are not zero."""
+    return _as_bits(builder, builder.icmp_unsigned("!=", vector, vector.type(None)))
+
+
+@_gives_integer
+def opaque(builder: Any, value: Any) -> Any:
+    """An integer, hidden from the optimiser so that it does not unroll a loop of few turns."""
+    kind = ir.FunctionType(value.type, [value.type])
+    return builder.asm(kind, "", "=r,0", [value], side_effect=False)
 
 
 @_gives_integer

@@ -4,7 +4,7 @@ from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from ...arrays import Floats, Ints
 from .lanes import WIDTH
@@ -26,12 +26,17 @@ _CACHE_LINE = 64
 
 
 class Points(NamedTuple):
-    """The data at one precision."""
+    """The data at one precision.
+
+    Each table repeats its first column at the end. Repeating a pair of 16-bit numbers across a
+    vector takes a mere load, where one number takes a shuffle too, so odd lanes run one column
+    ahead of even ones, and finish with that repeat.
+    """
 
     source: Numbers  # in its own order
     future: Numbers  # by position
     given: Numbers  # by position
-    boxes: Numbers  # (tree node, column of `given`, lowest or highest)
+    boxes: Numbers  # (tree node, lowest or highest, column of `given`)
     slack: Numbers  # one number: no distance is off by this much, or 0 if all are exact
     far: Numbers  # one number, beyond every distance
 
@@ -70,28 +75,30 @@ class Scratch(NamedTuple):
     radii: Floats  # (lane, rank): their smallest distances in XYZ
 
 
+def vectors(shape: tuple[int, ...], dtype: DTypeLike) -> Numbers:
+    """An uninitialised array of vectors that do not straddle cache lines."""
+    size = prod(shape) * WIDTH
+    block = np.empty(size + _CACHE_LINE, dtype)
+    start = -block.ctypes.data % _CACHE_LINE // block.itemsize
+    return block[start : start + size].reshape(*shape, WIDTH)
+
+
 def allocate(points: Points, problem: Problem) -> Scratch:
     """Uninitialised working memory, of which a task touches only what it needs."""
     orderings, n = problem.source_rows.shape
     k, dtype = problem.k, points.given.dtype
     shapes = {
-        "source": (orderings, points.source.shape[1]),
-        "future": (points.future.shape[1],),
-        "given": (points.given.shape[1],),
+        "source": (orderings, points.source.shape[1] - 1),
+        "future": (points.future.shape[1] - 1,),
+        "given": (max(points.given.shape[1] - 1, 0),),
         "z": (n + ROUND,),
         "yz": (n + ROUND,),
         "work": (ROUND + 1,),
         "nearest": (orderings, k + -k % MERGE),
         "bounds": (_MAX_DEPTH,),
     }
-    block = np.empty(sum(map(prod, shapes.values())) * WIDTH + _CACHE_LINE, dtype)
-    start = -block.ctypes.data % _CACHE_LINE // dtype.itemsize
-    vectors = {}
-    for name, shape in shapes.items():
-        vectors[name] = block[start : start + prod(shape) * WIDTH].reshape(*shape, WIDTH)
-        start += prod(shape) * WIDTH
     return Scratch(
-        **vectors,
+        **{name: vectors(shape, dtype) for name, shape in shapes.items()},
         positions=np.empty(n + ROUND, np.uint32),
         chosen=np.empty(ROUND + MERGE, np.uint32),
         alive=np.empty(ROUND + MERGE, np.uint32),

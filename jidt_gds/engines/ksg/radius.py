@@ -89,7 +89,7 @@ def _measure(
         work, every, scratch.given, points.given, identity, positions, limit, work, alive
     )
     for i in range(count):
-        slot = alive[i] if points.given.shape[1] else every[i]
+        slot = alive[i] if len(scratch.given) else every[i]
         store(z, i, load(work, slot))
         positions[i] = positions[slot]
     extend(z, every[:count], scratch.future, points.future, identity, positions, limit, yz, alive)
@@ -100,9 +100,9 @@ def _measure(
 def _distance_to_box(own: Numbers, boxes: Numbers, node: int) -> Vector:
     reach = lanes.zeros_like(load(own, 0))
     for column in range(len(own)):
-        at = 2 * (node * len(own) + column)
-        below = lanes.subtract(broadcast(boxes, at), load(own, column))
-        above = lanes.subtract(load(own, column), broadcast(boxes, at + 1))
+        at = 2 * node * boxes.shape[2] + column
+        below = lanes.subtract(lanes.alternate(boxes, at), load(own, column))
+        above = lanes.subtract(load(own, column), lanes.alternate(boxes, at + boxes.shape[2]))
         reach = maximum(reach, maximum(below, above))
     return reach
 

@@ -12,6 +12,8 @@ from .kernel import score_leaves
 from .lanes import WIDTH
 from .layout import Points, Problem, allocate
 from .tree import build_tree
+from .wide.kernel import score_wide
+from .wide.layout import BLOCK_LEAVES, Wide, suits_wide, to_wide
 
 _BATCH = 48  # orderings that share one walk of the tree
 _LONGEST_TASK = 2e9  # in vector steps if nothing were pruned: about half a second
@@ -34,6 +36,7 @@ def ksg(rows: Rows, orderings: Ints, estimator: Estimator, run: Mapper) -> tuple
         )
     order, exact = _arrange(rows)
     coarse = to_grid(exact)
+    wide = to_wide(coarse) if suits_wide(coarse) else None
     identity = np.arange(n, dtype=np.uint32)
     harmonic = np.concatenate([[0.0], np.cumsum(1 / np.arange(1, n))])
     windows = windows.take(order, axis=0)
@@ -42,8 +45,8 @@ def ksg(rows: Rows, orderings: Ints, estimator: Estimator, run: Mapper) -> tuple
         batch = slice(first, first + _BATCH)
         source_rows = orderings[batch].astype(np.uint32).take(order, axis=1)
         problem = Problem(int(estimator.k), source_rows, identity, order, windows, harmonic)
-        task = partial(_score, coarse, exact, problem, sums[batch], values)
-        list(run(task, _tasks(exact, len(source_rows))))
+        task = partial(_score, wide, coarse, exact, problem, sums[batch], values)
+        list(run(task, _tasks(exact, len(source_rows), wide is not None)))
     local = np.empty(n)
     local[order] = values
     return sums.sum(axis=1) / n, local
@@ -74,31 +77,43 @@ def _arrange(rows: Rows) -> tuple[Ints, Points]:
         order, boxes = build_tree(given)
     else:
         order, boxes = build_tree(future)
-        boxes = np.empty((len(boxes), 0, 2))
+        boxes = np.empty((len(boxes), 2, 0))
     future, given = future.take(order, axis=0), given.take(order, axis=0)
     return order, Points(source, future, given, boxes, np.zeros(1), np.full(1, np.inf))
 
 
 def _spread_columns(table: Floats) -> Floats:
-    """A copy with neighbouring columns far apart: lags that are alike rule out the same rows."""
+    """A table for `Points`. Neighbouring lags rule out the same rows, so they are set far apart."""
     golden = (np.arange(table.shape[1]) * 0.618034 % 1).argsort().argsort()
-    return np.ascontiguousarray(table.take(golden, axis=1), np.float64)
+    return np.ascontiguousarray(
+        table.take(np.concatenate([golden, golden[:1]]), axis=1), np.float64
+    )
 
 
-def _tasks(points: Points, orderings: int) -> list[range]:
+def _tasks(points: Points, orderings: int, wide: bool) -> list[range]:
     n, columns = points.given.shape
     leaves = -(-n // WIDTH)
     per_leaf = n * (columns + orderings * (points.source.shape[1] + 8))
     cost = min(max(per_leaf * leaves / _TASKS, _SHORTEST_TASK), _LONGEST_TASK)
     step = max(1, int(cost / per_leaf))
+    if wide:
+        step = -(-step // BLOCK_LEAVES) * BLOCK_LEAVES
     return [range(start, min(start + step, leaves)) for start in range(0, leaves, step)]
 
 
 def _score(
-    coarse: Points, exact: Points, problem: Problem, sums: Floats, values: Floats, leaves: range
+    wide: Wide | None,
+    coarse: Points,
+    exact: Points,
+    problem: Problem,
+    sums: Floats,
+    values: Floats,
+    leaves: range,
 ) -> None:
-    """Score some leaves on the grid, going over to float64 once ties or outliers defeat it."""
+    """Score some leaves. Where one way gives up, the next takes over; float64 never gives up."""
     start = leaves.start
+    if wide is not None:
+        start = score_wide(wide, coarse, exact, problem, leaves, sums, values)
     for points in coarse, exact:
         if start < leaves.stop:
             scratch = allocate(points, problem)

@@ -8,8 +8,10 @@ written, and the end of the list moves on only if the entry is kept.
 from numba import uintp
 
 from ...arrays import Ints
-from .lanes import Vector, bits, broadcast, distance, inlined, less, load, maximum, store
+from .lanes import Vector, alternate, bits, distance, inlined, less, load, maximum, store
 from .layout import Numbers
+
+_Arrays = tuple[Numbers, Ints, Numbers, Numbers, Ints, Ints, Numbers, Ints]
 
 
 @inlined
@@ -19,6 +21,40 @@ def choose(distances: Numbers, limit: Vector, chosen: Ints) -> int:
     for i in range(len(distances)):
         chosen[uintp(kept)] = i
         kept += bits(less(load(distances, i), limit)) != 0
+    return kept
+
+
+@inlined
+def _widen(reach: Vector, own: Vector, table: Numbers, at: int, column: int, width: int) -> Vector:
+    """`reach`, with one more column if that is among the first `width`."""
+    if column < width:
+        return maximum(reach, distance(own, alternate(table, at + column)))
+    return reach
+
+
+@inlined
+def _sweep(arrays: _Arrays, limit: Vector, first: int, width: int) -> int:
+    """Add `width` columns from `first` on. Inlined with a constant `width`, this has no branch."""
+    base, chosen, own, table, rows, positions, result, alive = arrays
+    a, b = load(own, first), load(own, first + 1 % width)
+    c, d = load(own, first + 2 % width), load(own, first + 3 % width)
+    e, f = load(own, first + 4 % width), load(own, first + 5 % width)
+    g, h = load(own, first + 6 % width), load(own, first + 7 % width)
+    kept = 0
+    for slot in range(len(chosen)):
+        i = chosen[uintp(slot)]
+        at = rows[positions[i]] * table.shape[1] + first
+        reach = _widen(load(base, i), a, table, at, 0, width)
+        reach = _widen(reach, b, table, at, 1, width)
+        reach = _widen(reach, c, table, at, 2, width)
+        reach = _widen(reach, d, table, at, 3, width)
+        reach = _widen(reach, e, table, at, 4, width)
+        reach = _widen(reach, f, table, at, 5, width)
+        reach = _widen(reach, g, table, at, 6, width)
+        reach = _widen(reach, h, table, at, 7, width)
+        store(result, i, reach)
+        alive[uintp(kept)] = i
+        kept += bits(less(reach, limit)) != 0
     return kept
 
 
@@ -40,26 +76,19 @@ def extend(
     distance goes to `result[i]`. Those still under `limit` in some lane are listed in `alive`,
     and their number is returned; the results of the others are at least `limit`.
     """
-    columns = table.shape[1]
-    count = len(chosen)
-    for first in range(0, columns, 4):
-        width = columns - first
-        last = columns - 1
-        a, b = load(own, first), load(own, min(first + 1, last))
-        c, d = load(own, min(first + 2, last)), load(own, min(first + 3, last))
-        kept = 0
-        for slot in range(count):
-            i = chosen[uintp(slot)]
-            at = rows[positions[i]] * columns + first
-            reach = maximum(load(base, i), distance(a, broadcast(table, at)))
-            if width > 1:
-                reach = maximum(reach, distance(b, broadcast(table, at + 1)))
-                if width > 2:
-                    reach = maximum(reach, distance(c, broadcast(table, at + 2)))
-                    if width > 3:
-                        reach = maximum(reach, distance(d, broadcast(table, at + 3)))
-            store(result, i, reach)
-            alive[uintp(kept)] = i
-            kept += bits(less(reach, limit)) != 0
-        base, chosen, count = result, alive, kept
+    first, count = 0, len(chosen)
+    while first < len(own):
+        arrays = base, chosen[:count], own, table, rows, positions, result, alive
+        left = len(own) - first
+        if left >= 8:
+            count, first = _sweep(arrays, limit, first, 8), first + 8
+        elif left >= 4:
+            count, first = _sweep(arrays, limit, first, 4), first + 4
+        elif left == 3:
+            count, first = _sweep(arrays, limit, first, 3), first + 3
+        elif left == 2:
+            count, first = _sweep(arrays, limit, first, 2), first + 2
+        else:
+            count, first = _sweep(arrays, limit, first, 1), first + 1
+        base, chosen = result, alive
     return count

@@ -13,11 +13,11 @@ _SAMPLE = 64
 
 
 def build_tree(points: Floats) -> tuple[Ints, Floats]:
-    """The row at each position, and each node's box as (node, column, lowest or highest)."""
+    """The row at each position, and each node's box as (node, lowest or highest, column)."""
     n, columns = points.shape
     nodes = 2 * -(-n // WIDTH) - 1
     order = np.arange(n, dtype=np.uint32)
-    boxes = np.empty((nodes, columns, 2))
+    boxes = np.empty((nodes, 2, columns))
     _build(points, order, boxes, np.empty((nodes, 2), np.int64), np.empty(n))
     return order, boxes
 
@@ -71,7 +71,7 @@ def _enclose(points: Floats, rows: Ints, box: Floats) -> None:
         for row in rows:
             low = min(low, points[row, column])
             high = max(high, points[row, column])
-        box[column, 0], box[column, 1] = low, high
+        box[0, column], box[1, column] = low, high
 
 
 @entry_point
@@ -94,5 +94,5 @@ def _build(points: Floats, order: Ints, boxes: Floats, spans: Ints, keys: Floats
         left, right = node + 1, node + 2 * (spans[node, 1] // 2)
         if right > node:
             for column in range(points.shape[1]):
-                boxes[node, column, 0] = min(boxes[left, column, 0], boxes[right, column, 0])
-                boxes[node, column, 1] = max(boxes[left, column, 1], boxes[right, column, 1])
+                boxes[node, 0, column] = min(boxes[left, 0, column], boxes[right, 0, column])
+                boxes[node, 1, column] = max(boxes[left, 1, column], boxes[right, 1, column])
