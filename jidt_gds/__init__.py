@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from .measures import significance as significance
     from .measures import transfer_entropy as transfer_entropy
     from .measures import transfer_entropy_profile as transfer_entropy_profile
+    from .oce import optimal_causation_entropy as optimal_causation_entropy
+    from .paper import reproduce as reproduce
     from .plots import plot_local as plot_local
     from .plots import plot_matrix as plot_matrix
     from .plots import plot_network as plot_network
@@ -42,6 +44,7 @@ _MODULE_OF = {
     "transfer_entropy": "measures",
     "transfer_entropy_profile": "measures",
     "learn_structure": "learn",
+    "optimal_causation_entropy": "oce",
     "read_series": "read",
     "compare": "systems",
     "paper_graphs": "systems",
@@ -49,6 +52,7 @@ _MODULE_OF = {
     "simulate": "systems",
     "Result": "result",
     "load": "result",
+    "reproduce": "paper",
     "plot_local": "plots",
     "plot_matrix": "plots",
     "plot_network": "plots",

@@ -16,6 +16,7 @@ COMMANDS = {
     "learn": "learn a network from recordings",
     "demo": "learn a simulated network and show it beside the truth",
     "simulate": "write the time series of a known network",
+    "reproduce": "run the experiments of the paper",
     "doctor": "check Java, JIDT and the engines",
 }
 """Each is a module here with `add_arguments(parser)` and `run(args)`, which returns the exit

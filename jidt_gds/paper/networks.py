@@ -1,0 +1,77 @@
+"""The Lorenz networks of Tables 1 and 2, and what each method finds in one of them."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from math import inf
+from typing import Any
+
+import pandas as pd
+
+from ..constraints import allowed_graphs
+from ..learn import learn_structure
+from ..method import method_for
+from ..options import Options
+from ..scores.paper import surrogates_needed
+from ..search import Family, as_graph, exact_search
+from ..series import as_network
+from ..systems import compare, paper_graphs, simulate
+from .run import Row, seed_for
+
+P_VALUES = (inf, 0.01, 0.001, 0.0001)
+"""As in the paper, infinity stands for no test: the score of equation 27."""
+NOISES = (1, 10)
+
+
+def data_set(graph: str, n_samples: int, noise: int, seed: int) -> pd.DataFrame:
+    own_seed = seed_for(seed, int(graph[1:]), n_samples, noise)
+    return simulate(paper_graphs()[graph], n_samples, observation_noise=noise, seed=own_seed)
+
+
+def unit(graph: str, n_samples: int, noise: int, **settings: Any) -> tuple[str, Row]:
+    """The name and the settings of an experiment on one data set."""
+    data = {"graph": graph, "n_samples": n_samples, "noise": noise}
+    return f"{graph}-{n_samples}-noise{noise}", data | settings
+
+
+def by_papers_method(
+    graph: str,
+    n_samples: int,
+    noise: int,
+    n_surrogates: int,
+    seed: int,
+    p_values: Iterable[float] = P_VALUES,
+    **options: Any,
+) -> list[Row]:
+    """What `learn_structure(preset="paper")` finds at each p, with all sharing their terms."""
+    recording = as_network(data_set(graph, n_samples, noise, seed), discrete=False, axes=None)
+    chosen = Options(
+        preset="paper", n_surrogates=n_surrogates, seed=seed, progress=False, **options
+    )
+    tested = method_for(recording, chosen)
+    untested = replace(tested, options=replace(tested.options, score="te"))
+    space, rows = allowed_graphs(recording, None, None, None, acyclic=True), []
+    with tested.store() as store:
+        for p in p_values:
+            score = (untested if p == inf else replace(tested, alpha=p)).score(store, space)
+            parents = exact_search(score, space)
+            row = {
+                "dimension": tested.embedding.describe(0)["dimension"],
+                "p": p,
+                "fitted_tail": p < inf and n_surrogates < surrogates_needed(p),
+                "score": sum(score.values([Family(*family) for family in enumerate(parents)])),
+            }
+            rows.append(row | _judged(as_graph(parents).edges, graph))
+    return rows
+
+
+def by_default_method(
+    graph: str, n_samples: int, noise: int, seed: int, **options: Any
+) -> list[Row]:
+    data = data_set(graph, n_samples, noise, seed)
+    return [_judged(learn_structure(data, seed=seed, progress=False, **options).graph.edges, graph)]
+
+
+def _judged(edges: Iterable[tuple[int, int]], graph: str) -> Row:
+    found = sorted(edges)
+    ratios = compare(found, paper_graphs()[graph])
+    return {"edges": " ".join(f"{source}>{target}" for source, target in found), **ratios}
