@@ -13,26 +13,33 @@ _MOST_FAMILIES = 20_000
 _AFFORDABLE_FAMILIES = 1_000
 
 
-def parents_in(graph: Any, recording: Recording, argument: str) -> list[Parents]:
+def parents_in(
+    graph: Any, recording: Recording, argument: str, self_links: bool = False
+) -> list[Parents]:
     """Each node's parents in a graph whose nodes are column names."""
     parents: list[set[int]] = [set() for _ in recording.names]
     for source, target in as_digraph([] if graph is None else graph, argument).edges:
-        if source == target:
+        if source == target and not self_links:
             raise ValueError(f"{argument} links {source!r} to itself; its own past is always used")
         parents[recording.node(target, argument)].add(recording.node(source, argument))
     return [frozenset(each) for each in parents]
 
 
 def allowed_graphs(
-    recording: Recording, required: Any, forbidden: Any, max_parents: int | None, acyclic: bool
+    recording: Recording,
+    required: Any,
+    forbidden: Any,
+    max_parents: int | None,
+    acyclic: bool,
+    self_links: bool = False,
 ) -> Space:
     check_count("max_parents", max_parents, least=0)
     if acyclic not in (True, False):
         raise ValueError(f"acyclic={acyclic!r} must be True or False")
     names, nodes = recording.names, frozenset(range(len(recording.names)))
-    must = parents_in(required, recording, "required")
-    never = parents_in(forbidden, recording, "forbidden")
-    limit = len(nodes) - 1 if max_parents is None else int(max_parents)
+    must = parents_in(required, recording, "required", self_links)
+    never = parents_in(forbidden, recording, "forbidden", self_links)
+    limit = len(nodes) - (not self_links) if max_parents is None else int(max_parents)
     for target, name in enumerate(names):
         if both := must[target] & never[target]:
             raise ValueError(f"{names[min(both)]!r} -> {name!r} is both required and forbidden")
@@ -40,7 +47,7 @@ def allowed_graphs(
             raise ValueError(f"required gives {name!r} more parents than max_parents={limit}")
     if acyclic and not nx.is_directed_acyclic_graph(as_graph(must)):
         raise ValueError("the required edges form a cycle; drop one, or set acyclic=False")
-    optional = [nodes - must[target] - never[target] - {target} for target in sorted(nodes)]
+    optional = [nodes - must[t] - never[t] - (set() if self_links else {t}) for t in sorted(nodes)]
     return Space(must, optional, limit, bool(acyclic))
 
 

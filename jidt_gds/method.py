@@ -23,7 +23,8 @@ from .search import Space
 from .series import Recording, standardised
 from .surrogates import Surrogates
 from .terms import Calculator, TermStore
-from .terms.threads import available_cores, one_blas_thread
+from .terms.blas import one_blas_thread
+from .terms.threads import available_cores
 
 DEFAULT_ALPHA = 0.05
 DEFAULT_K = 4
@@ -123,7 +124,7 @@ def method_for(recording: Recording, options: Options) -> Method:
     if paper:
         options = replace(options, surrogates=options.surrogates or "permutation")
     alpha = options.alpha or (_PAPER_ALPHA if paper else DEFAULT_ALPHA)
-    n_surrogates = _n_surrogates(options, alpha, notes)
+    n_surrogates = surrogate_count(options, alpha, notes)
     if not paper and options.estimator != "discrete":
         recording, notes = without_wild_values(recording)
     with one_blas_thread():
@@ -134,7 +135,7 @@ def method_for(recording: Recording, options: Options) -> Method:
     return Method(embedding, options, alpha, n_surrogates, notes)
 
 
-def _n_surrogates(options: Options, alpha: float, notes: list[str]) -> int:
+def surrogate_count(options: Options, alpha: float, notes: list[str]) -> int:
     if options.score != "tee":
         return 0
     needed = surrogates_needed(alpha) if options.preset == "paper" else np.inf

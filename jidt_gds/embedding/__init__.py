@@ -45,7 +45,10 @@ class Embedded(NamedTuple):
 
 
 class Embedding(Protocol):
-    """Holds the data and gives any term's arrays. It is pickled to reach remote workers."""
+    """Holds the data and gives any term's arrays.
+
+    Its `__reduce__` lists all that rebuilds it, for remote workers and a checkpoint's fingerprint.
+    """
 
     recording: Recording
 

@@ -1,7 +1,8 @@
 """The paper's delay embedding, with its own dimension and delay for each node."""
 
 from collections.abc import Hashable, Sequence
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 from ..arrays import Floats, Ints
 from ..series import Recording
@@ -49,6 +50,13 @@ class DelayEmbedding:
         self._pasts = Pasts(recording)
         spans = [(node.dimension - 1) * node.delay for node in nodes]
         self.start = max(horizon + max(spans), max(self._lags) + max(spans) * (shape == PAST))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        k, theiler = self._neighbours
+        estimation = {"estimator": self.estimator, "horizon": self.horizon, "k": k}
+        reading = {"lags": self._lags, "shape": self._shape, "own_past": self._own_past}
+        build = partial(type(self), **estimation, theiler=theiler, **reading)  # type: ignore[arg-type]
+        return build, (self.recording, self.nodes)
 
     def past(self, node: int) -> Source:
         """The embedding of `node` that ends one horizon before the future value."""

@@ -51,7 +51,7 @@ class Tester:
         """For each question, the form with the greatest gain, or else the closest to a pass."""
         questions = list(questions)
         new = [question for question in dict.fromkeys(questions) if question not in self._answers]
-        self._scan(new)
+        self._scan([question for question in new if question not in self.forms])
         self._draw(new)
         for question in new:
             forms = self.forms[question]
@@ -63,6 +63,11 @@ class Tester:
                 stopped_early=best.stopped_early and not passed,
             )
         return [self._answers[question] for question in questions]
+
+    def estimates(self, questions: Sequence[Question]) -> list[Evidence]:
+        """For each question, the form with the greatest value. No surrogate is drawn."""
+        self._scan([question for question in questions if question not in self.forms])
+        return [max(self.forms[question], key=lambda form: form.value) for question in questions]
 
     def _scan(self, questions: Sequence[Question]) -> None:
         """Estimate every lag of every form, and keep the best lag of each."""

@@ -1,28 +1,31 @@
 """A progress bar with the time left, on standard error."""
 
+import math
 import sys
-import time
+from collections import Counter
+from collections.abc import Iterable
+from time import monotonic
 
 from tqdm import tqdm
 
+from .batches import Pace
 from .jobs import Job
 
 _PATIENCE = 60
 """Seconds on JIDT beyond which the quicker engine is worth a mention."""
-_FORMAT = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}, about {remaining} left"
-
-
-def _cost(job: Job) -> float:
-    return job.size * (1 if job.term.estimator == "ksg" else 0.02)
+_WARM_UP = 5
+"""Seconds during which the pace is mostly that of starting Java."""
+_SECONDS_BETWEEN_DRAWS = 0.25
+_FORMAT = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}{postfix}"
 
 
 class Progress:
-    """Counts estimates. Later tests depend on earlier ones, so the total is a forecast.
+    """Later tests depend on earlier ones, so the work that is left is a forecast.
 
     With `show=None` the bar appears only in a terminal or a notebook.
     """
 
-    def __init__(self, show: bool | None, engine: str) -> None:
+    def __init__(self, show: bool | None, engine: str, pace: Pace) -> None:
         visible = sys.stderr.isatty() or "ipykernel" in sys.modules if show is None else show
         self._bar = tqdm(
             desc="Estimating",
@@ -30,26 +33,36 @@ class Progress:
             disable=not visible,
             delay=0 if show else 1,
             leave=False,
-            smoothing=0,
+            miniters=0,
+            mininterval=_SECONDS_BETWEEN_DRAWS,
             bar_format=_FORMAT,
         )
         self._may_advise = engine == "jidt" and show is not False
-        self._started = time.monotonic()
-        self._forecast = self._queued = self._done = 0.0
+        self._pace, self._started = pace, monotonic()
+        self._queued: Counter[str] = Counter()
+        self._forecast = self._restored = 0.0
 
     def expect(self, n_estimates: float) -> None:
-        """Forecast the KSG estimates of the whole run."""
+        """Forecast the KSG estimates of the whole run. It is ignored until one is asked for."""
         self._forecast = n_estimates
 
-    def queued(self, jobs: list[Job]) -> None:
-        self._queued += sum(map(_cost, jobs))
-        self._bar.total = self._total
+    def queued(self, jobs: Iterable[Job], restored: Iterable[Job]) -> None:
+        """Note the jobs to compute, and those that a checkpoint has spared."""
+        for job in jobs:
+            self._queued[job.term.estimator] += job.size
+        self._restored += sum(job.size for job in restored if job.term.estimator == "ksg")
 
-    def finished(self, job: Job) -> None:
-        self._done += _cost(job)
-        self._bar.update(_cost(job))
-        elapsed = time.monotonic() - self._started
-        if self._may_advise and elapsed > 3 and elapsed * self._total / self._done > _PATIENCE:
+    def refresh(self) -> None:
+        elapsed, spent = monotonic() - self._started, sum(self._pace.seconds.values())
+        ahead = self._work_ahead()
+        left = elapsed * ahead / spent if spent else math.inf
+        if math.isfinite(left):
+            self._bar.n = max(self._bar.n, spent / (spent + ahead))
+            self._bar.set_postfix_str(f"about {tqdm.format_interval(left)} left", refresh=False)
+        self._bar.update(0)
+        # The forecast is rough, so only half of it counts.
+        surely = elapsed + (left / 2 if math.isfinite(left) and elapsed > _WARM_UP else 0)
+        if self._may_advise and self._queued["ksg"] and surely > _PATIENCE:
             self._may_advise = False
             tqdm.write(
                 'JIDT will take more than a minute. engine="numba" (--engine numba) gives the '
@@ -60,6 +73,12 @@ class Progress:
     def close(self) -> None:
         self._bar.close()
 
-    @property
-    def _total(self) -> float:
-        return max(self._forecast, 1.05 * self._queued)
+    def _work_ahead(self) -> float:
+        """In seconds of one worker."""
+        totals = {estimator: 1.05 * count for estimator, count in self._queued.items()}
+        if "ksg" in totals:
+            totals["ksg"] = max(totals["ksg"], self._forecast - self._restored)
+        return sum(
+            self._pace.predict(estimator, total - self._pace.counts[estimator])
+            for estimator, total in totals.items()
+        )

@@ -4,15 +4,23 @@ from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
 from contextlib import ExitStack, closing
 from os import PathLike
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from ..arrays import Floats
 from ..embedding import Term
+from .batches import Pace, Workers, dispatch
+from .blas import one_blas_thread
+from .checkpoint import Checkpoint
+from .fingerprint import fingerprint
 from .jobs import Calculator, Job
 from .progress import Progress
-from .threads import Threads, one_blas_thread
+from .remote import Remote
+from .threads import Threads
+
+if TYPE_CHECKING:
+    from .cluster import Cluster
 
 _SURROGATES_PER_JOB = 32
 _NONE = np.empty(0)
@@ -36,10 +44,18 @@ class TermStore:
         self.calculator, self.embedding = calculator, calculator.embedding
         self._observed: dict[Term, Floats] = {}
         self._nulls: dict[Term, Floats] = {}
+        self._pace, self._checkpoint = Pace(), None
         with ExitStack() as stack:
             stack.enter_context(one_blas_thread())
-            self.progress = stack.enter_context(closing(Progress(progress, calculator.engine)))
             self._threads = stack.enter_context(closing(Threads(calculator, n_jobs)))
+            self._workers: Workers = self._threads
+            if executor is not None:
+                self._workers = stack.enter_context(closing(_workers_of(executor, calculator)))
+            if checkpoint is not None:
+                self._checkpoint = Checkpoint(checkpoint, fingerprint(calculator))
+                stack.callback(self._checkpoint.close)
+            self.progress = Progress(progress, calculator.engine, self._pace)
+            stack.callback(self.progress.close)
             self._resources = stack.pop_all()
 
     def __enter__(self) -> Self:
@@ -75,9 +91,21 @@ class TermStore:
         return self.calculator.local(term, self._threads.map)
 
     def _compute(self, jobs: list[Job]) -> dict[Job, Floats]:
-        done = {}
-        self.progress.queued(jobs)
-        for job, values in self._threads.run(jobs):
-            done[job] = values
-            self.progress.finished(job)
+        done = self._checkpoint.take(jobs) if self._checkpoint else {}
+        jobs = [job for job in jobs if job not in done]
+        self.progress.queued(jobs, restored=done)
+        with closing(dispatch(jobs, self._workers, self._pace)) as arrivals:
+            for finished in arrivals:
+                done.update((job, values) for job, values, _ in finished)
+                if self._checkpoint:
+                    self._checkpoint.add(finished)
+                self.progress.refresh()
         return done
+
+
+def _workers_of(executor: Executor, calculator: Calculator) -> "Remote | Cluster":
+    if not any(kind.__module__.startswith("distributed.") for kind in type(executor).__mro__):
+        return Remote(calculator, executor)
+    from .cluster import Cluster
+
+    return Cluster(calculator, executor)

@@ -1,28 +1,12 @@
 """Run jobs on this machine's cores."""
 
 import os
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import contextmanager
-from functools import cache
+from concurrent.futures import Future, ThreadPoolExecutor
 
-from threadpoolctl import ThreadpoolController
-
-from ..arrays import Floats
 from ..engines import Mapper
+from .batches import Outcome, compute
+from .blas import limit_from_this_thread
 from .jobs import Calculator, Job
-
-
-@cache
-def _controller() -> ThreadpoolController:
-    return ThreadpoolController()
-
-
-@contextmanager
-def one_blas_thread() -> Iterator[None]:
-    """Our own threads use the cores, and a matrix product's last bits depend on BLAS's."""
-    with _controller().limit(limits=1, user_api="blas"):
-        yield
 
 
 def available_cores() -> int:
@@ -34,15 +18,19 @@ class Threads:
     """Jobs run side by side, and engines split each further, so that a lone one uses every core."""
 
     def __init__(self, calculator: Calculator, n_jobs: int) -> None:
-        self._calculator = calculator
-        self._jobs, self._parts = ThreadPoolExecutor(n_jobs), ThreadPoolExecutor(n_jobs)
+        self._calculator, self._n_jobs = calculator, n_jobs
+        self._jobs = ThreadPoolExecutor(n_jobs)
+        self._parts = ThreadPoolExecutor(n_jobs, initializer=limit_from_this_thread)
         self.map: Mapper = self._parts.map
 
-    def run(self, jobs: list[Job]) -> Iterator[tuple[Job, Floats]]:
-        """Each job with its values, as they finish."""
-        futures = {self._jobs.submit(self._calculator, job, self.map): job for job in jobs}
-        for future in as_completed(futures):
-            yield futures[future], future.result()
+    def count(self) -> int:
+        return self._n_jobs
+
+    def submit(self, jobs: list[Job], with_data: bool) -> Future[Outcome | None]:
+        return self._jobs.submit(compute, self._calculator, jobs, self.map)
+
+    def result(self, future: Future[Outcome | None]) -> Outcome | None:
+        return future.result()
 
     def close(self) -> None:
         """Drop the work that is waiting, so that Ctrl-C waits only for one short task."""
