@@ -34,12 +34,12 @@ def reasons(
         if finding.counts and source in downstream[target]:
             return Reason.CYCLE
         if finding.counts and len(parents[target]) >= space.max_parents:
-            return Reason.OVER_MAX_PARENTS
+            return Reason.MAX_PARENTS
         if not finding.counts and finding.counts_alone and parents[target]:
             return Reason.EXPLAINED
         untested = np.isnan(finding.evidence.pvalue)
         passed = finding.counts or finding.evidence.significant
-        return Reason.DOES_NOT_RAISE_SCORE if passed or untested else Reason.NOT_SIGNIFICANT
+        return Reason.NO_GAIN if passed or untested else Reason.NOT_SIGNIFICANT
 
     return {pair: reason(*pair) for pair in pairs}
 

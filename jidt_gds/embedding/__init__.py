@@ -66,6 +66,9 @@ class Embedding(Protocol):
     def width(self, target: int, given: tuple[Source, ...], source: Source) -> int:
         """The number of a source's columns."""
 
+    def unexplained(self, target: int, given: tuple[Source, ...], source: int) -> float:
+        """The variance left in the future once the embedding's own prediction is subtracted."""
+
     def describe(self, node: int) -> dict[str, int]:
         """A node's dimension, delay and longest source lag, for the settings."""
 

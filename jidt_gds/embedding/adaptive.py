@@ -71,6 +71,7 @@ class _Context(NamedTuple):
     basis: Floats
     neighbourhood: Floats
     leads: list[Floats]
+    variance: float
 
 
 class AdaptiveEmbedding:
@@ -114,6 +115,9 @@ class AdaptiveEmbedding:
         widths = {SINGLE: 1, WINDOW: len(self.views[target].window), PRODUCT: 3 + len(given)}
         return widths[source.shape]
 
+    def unexplained(self, target: int, given: tuple[Source, ...], source: int) -> float:
+        return self._context(target, given, source).variance
+
     def describe(self, node: int) -> dict[str, int]:
         view = self.views[node]
         state = view.past.state
@@ -135,8 +139,8 @@ class AdaptiveEmbedding:
 
     def times(self, target: int, given: tuple[Source, ...], source: int) -> Ints:
         view = self.views[target]
-        read = [*view.singles, *view.window]
-        needed = [(node, read) for node in (source, *(parent.node for parent in given))]
+        needed = [(source, [*view.singles, *view.window])]
+        needed += [(parent.node, _around(view, parent)) for parent in given]
         return self._pasts.times(view.start, [(target, [Block(0), *view.past.memory]), *needed])
 
     def embed(self, term: Term) -> Embedded:
@@ -193,7 +197,7 @@ class AdaptiveEmbedding:
         for node, block in newest[1:]:
             near += self._scores.columns(node, [block], times)
         neighbourhood = side_by_side(near, len(times))
-        return _Context(times, normal_scores(surprise), basis, neighbourhood, leads)
+        return _Context(times, normal_scores(surprise), basis, neighbourhood, leads, surprise.var())
 
     def _future(self, target: int) -> Floats:
         series = self.recording.values[:, target]
@@ -204,13 +208,9 @@ class AdaptiveEmbedding:
 
 
 def _around(view: View, parent: Source) -> list[Block]:
-    """The blocks of a parent to regress on: the newest, and those around its own lag."""
-    nearby = [
-        block
-        for block in view.singles
-        if min(abs(block.lag - parent.lag), block.lag - view.lags[0]) <= 4 * view.past.scale
-    ]
-    return list(dict.fromkeys([*nearby, *view.window]))
+    """The blocks of a parent to regress on: those around its lag, and the target's memory."""
+    nearby = [block for block in view.singles if abs(block.lag - parent.lag) <= 4 * block.width]
+    return list(dict.fromkeys([*nearby, *view.past.memory]))
 
 
 def _evoked(surprise: Floats, position: Ints) -> Floats:

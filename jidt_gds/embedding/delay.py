@@ -68,6 +68,9 @@ class DelayEmbedding:
     def width(self, target: int, given: tuple[Source, ...], source: Source) -> int:
         return sum(len(blocks) for _, blocks in self._blocks([source]))
 
+    def unexplained(self, target: int, given: tuple[Source, ...], source: int) -> float:
+        return 1.0
+
     def describe(self, node: int) -> dict[str, int]:
         _, dimension, delay = self.nodes[node]
         longest = reach(self._blocks([self._tried(node)[-1]])[0][1])

@@ -13,14 +13,14 @@ from .testing import Question, Tester
 
 _PAIR_SHARE = 0.2
 """The part of alpha that is spent on pairs of sources."""
-_SHORTLIST = 8
-"""Once a target has parents, KSG is tried only on this many sources: those it favoured alone."""
+_SHORTLIST = 3
+"""Once a target has parents, KSG is tried on the few sources that it favoured most alone, and on
+every other that came close to passing."""
 _CANDIDATES = 4
 """Sources that pass only alone fill a target's candidates up to this many."""
-_REMNANT = 0.5
-_MINOR = 0.1
-"""An effect is a leak when the other parents take it below _REMNANT of its size alone, and it
-is then below _MINOR of the strongest of them. Noisy parents never screen off a source fully."""
+_LEAK = 0.1
+"""A parent seen through noise never fully screens off its own parents and children. So a source
+that is linked to a parent counts only if it adds this share of that parent's effect."""
 
 
 class DefaultScore:
@@ -44,6 +44,8 @@ class DefaultScore:
         self._alone = dict(zip(pairs, self._test(Question(t, s) for s, t in pairs), strict=True))
         self._leads = {pair: evidence.source for pair, evidence in self._alone.items()}
         self._shortlists = [self._shortlist(target) for target in range(n_nodes)]
+        self._lags_tried: set[tuple[int, int, int]] = set()
+        self._effects: dict[Evidence, float] = {}
         self._checked: dict[Family, bool] = {}
         self._values: dict[Family, float] = {}
 
@@ -57,13 +59,17 @@ class DefaultScore:
         tried: list[set[int]] = [set() for _ in parents]
         active = list(range(len(parents)))
         while active:
-            pairs = [(s, t) for t in active for s in sorted(self._space.optional[t])]
+            pairs = [(s, t) for t in active for s in sorted(self._space.optional[t] | parents[t])]
             found = dict(zip(pairs, self.findings(parents, pairs), strict=True))
-            steps = {t: self._step(t, parents[t], tried[t], found) for t in active}
+            steps = {
+                t: self._step(t, parents[t], tried[t], found)
+                for t in active
+                if not self._relagged(t, parents[t], found)
+            }
             for target, step in steps.items():
                 parents[target] ^= step
                 tried[target] |= step
-            active = [target for target, step in steps.items() if step]
+            active = [target for target in active if steps.get(target, True)]
         edges = [(s, t) for t, own in enumerate(parents) for s in own & self._space.optional[t]]
         strength = [finding.evidence.gain for finding in self.findings(parents, edges)]
         optional = [self._candidates(target, own) for target, own in enumerate(parents)]
@@ -97,6 +103,19 @@ class DefaultScore:
             self._checked[family] = all(finding.counts for finding in self._findings(each))
         return not all(self._checked[family] for family in checks)
 
+    def _relagged(
+        self, target: int, parents: Parents, found: dict[tuple[int, int], Finding]
+    ) -> bool:
+        """Move one parent to a lag that the others have shown to be better; never twice to one."""
+        for parent in sorted(parents):
+            finding, lead = found[parent, target], self._leads[parent, target]
+            self._lags_tried.add((parent, target, lead.lag))
+            better = finding.evidence.source
+            if finding.counts and (parent, target, better.lag) not in self._lags_tried:
+                self._leads[parent, target] = better
+                return True
+        return False
+
     def _step(
         self, target: int, parents: Parents, tried: set[int], found: dict[tuple[int, int], Finding]
     ) -> set[int]:
@@ -120,17 +139,20 @@ class DefaultScore:
     def _candidates(self, target: int, parents: Parents) -> Parents:
         """The parents, and the sources that might stand in for one that would close a cycle."""
         optional = self._space.optional[target]
-        spare = [s for s in optional - parents if self._alone[s, target].significant]
+        spare = [s for s in optional - parents if self._passes(s, target)]
         spare = self._strongest_first(target, spare)[: max(0, _CANDIDATES - len(parents))]
         return (parents & optional).union(spare)
 
     def _shortlist(self, target: int) -> set[int]:
-        def favour(source: int) -> float:
-            forms = self._test.forms[Question(target, source)]
-            return max((form.value for form in forms if form.estimator == "ksg"), default=0)
-
-        sources = sorted(self._space.optional[target], key=favour, reverse=True)
-        return set(sources[:_SHORTLIST])
+        tested = {
+            source: form
+            for source in sorted(self._space.optional[target] | self._space.required[target])
+            for form in self._test.forms[Question(target, source)]
+            if form.estimator == "ksg"
+        }
+        favoured = sorted(tested, key=lambda source: -tested[source].value)[:_SHORTLIST]
+        close = [source for source, form in tested.items() if form.value > 0.75 * form.threshold]
+        return {*favoured, *close}
 
     def _strongest_first(self, target: int, sources: Iterable[int]) -> list[int]:
         return sorted(sources, key=lambda s: (-np.nan_to_num(self._alone[s, target].gain), s))
@@ -158,12 +180,26 @@ class DefaultScore:
             Finding(
                 evidence,
                 counts=evidence.significant and not self._leak(question, evidence),
-                counts_alone=self._alone[question.source, question.target].significant,
+                counts_alone=self._passes(question.source, question.target),
             )
             for question, evidence in zip(questions, self._test(questions), strict=True)
         ]
 
     def _leak(self, question: Question, evidence: Evidence) -> bool:
-        alone = self._alone[question.source, question.target].value
-        rivals = [self._alone[parent.node, question.target].value for parent in question.given]
-        return evidence.value < min(_REMNANT * alone, _MINOR * max(rivals, default=0))
+        target, source, given, _ = question
+        return any(
+            self._effect(target, evidence) < _LEAK * self._effect(target, self._alone[p, target])
+            for p in (parent.node for parent in given)
+            if self._passes(p, target) and (self._passes(source, p) or self._passes(p, source))
+        )
+
+    def _passes(self, source: int, target: int) -> bool:
+        """Whether a source is significant alone."""
+        return (source, target) in self._alone and self._alone[source, target].significant
+
+    def _effect(self, target: int, evidence: Evidence) -> float:
+        """The variance of the future that a source accounts for, comparable across conditions."""
+        if evidence not in self._effects:
+            left = self._embedding.unexplained(target, evidence.given, evidence.source.node)
+            self._effects[evidence] = left * -np.expm1(-2 * evidence.value)
+        return self._effects[evidence]

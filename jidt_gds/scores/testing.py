@@ -16,10 +16,8 @@ from .tails import tails
 DEFAULT_SURROGATES = 128
 MIN_SURROGATES = 8
 _ENOUGH_TO_ACCEPT = 32
-_CLEAR_MISS = 0.5
-"""A form is given up when its p-value is above the level raised to this power, times 3."""
-_CLEAR_PASS = 0.01
-"""A form is accepted early when its p-value is below this share of the level."""
+_HOPELESS = 0.02
+"""A form with a larger p-value than this, before any correction, gets no more than the first few."""
 _SCAN_ROWS = 2**20
 """Bounds the rows of all the sources that an engine takes together."""
 
@@ -118,24 +116,25 @@ class Tester:
 
     def _next(self, question: Question) -> tuple[int, int] | None:
         """Which form needs more surrogates, and how many in all."""
-        best_gain = 0.0
+        passed = -np.inf
         for index, form in enumerate(self.forms[question]):
-            could_win = not best_gain or form.value > best_gain
-            if form.stopped_early and could_win and not self._clear(question, form):
+            if form.stopped_early and form.value > passed and not self._clear(question, form):
                 count = max(MIN_SURROGATES, 4 * len(form.null))
                 return index, min(count, self._limit(question))
             if form.significant:
-                best_gain = max(best_gain, form.gain)
+                passed = max(passed, form.value)
         return None
 
     def _clear(self, question: Question, form: Evidence) -> bool:
+        """Whether the surrogates so far settle it. Only a miss can be clear from a few."""
         level = self._alpha / self._n_tests(question)
         probability = form.pvalue / self._n_tests(question)
-        if len(form.null) >= _ENOUGH_TO_ACCEPT and probability < _CLEAR_PASS * level:
-            return True
-        if not len(form.null):
+        if not len(form.null):  # the chi-squared p-value, if any, which surrogates can only raise
             return probability > level
-        return probability > 3 * level**_CLEAR_MISS
+        near_miss, clear_pass = level**0.6, level / 30
+        if len(form.null) < _ENOUGH_TO_ACCEPT:
+            return probability > max(_HOPELESS, near_miss)
+        return not clear_pass < probability < near_miss
 
     def _judged(self, question: Question, form: Evidence, count: int) -> Evidence:
         null = self._store.null(_term(question, form))[:count]
