@@ -73,10 +73,16 @@ def _discrete(rows: Rows) -> Callable[[Ints], Floats]:
     source, z = symbols(rows.source), symbols(rows.given)
     yz = joint_symbols(z, symbols(rows.future))
     unchanged = count(z) / count(yz)
+    open_rows = np.flatnonzero(unchanged > 1)  # where z leaves y in doubt; the others give 0
+    if not len(open_rows):
+        return lambda ordering: np.zeros(len(rows))
+    z, yz, unchanged = _ranks(z[open_rows]), _ranks(yz[open_rows]), unchanged[open_rows]
 
     def local_values(ordering: Ints) -> Floats:
-        x = source[ordering]
-        return np.log(unchanged * count(joint_symbols(yz, x)) / count(joint_symbols(z, x)))
+        x, values = source[ordering[open_rows]], np.zeros(len(rows))
+        n_xyz, n_xz = count(joint_symbols(yz, x)), count(joint_symbols(z, x))
+        values[open_rows] = np.log(unchanged * n_xyz / n_xz)
+        return values
 
     return local_values
 
