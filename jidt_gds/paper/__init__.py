@@ -45,7 +45,7 @@ def reproduce(
     Returns:
         The CSV and PNG files written.
     """
-    check_choice("part", part, ("tables", *_OTHERS))
+    check_choice("part", str(part), ("tables", *_OTHERS))
     check_choice("method", method, _TABLES)
     options = Options.of(engine=engine, seed=seed, n_jobs=n_jobs)
     run = Run(Path(out), options.engine, options.seed, bool(quick), options.n_jobs, progress)

@@ -44,10 +44,10 @@ def _tail_of_term(
         "excess_kurtosis": float(stats.kurtosis(null)),
     }
     counts = sorted({n_surrogates_at(size) for size in SIZES})
-    return [term | _fit_against_rest(null, *case) for case in product(counts, P_VALUES[1:])]
+    return [term | fit_against_rest(null, *case) for case in product(counts, P_VALUES[1:])]
 
 
-def _fit_against_rest(null: Floats, count: int, p: float) -> Row:
+def fit_against_rest(null: Floats, count: int, p: float) -> Row:
     """Fit each group of `count` surrogates. Thresholds are in standard deviations of them all."""
     z = stats.zscore(null)
     groups = z[: len(z) // count * count].reshape(-1, count)

@@ -29,27 +29,39 @@ def null_case(run: Run) -> None:
     """Test one pair, and learn the whole network, on many sets of three independent systems."""
     n_runs, n_samples = (3, 300) if run.quick else (100, 2_000)
     units = {f"run{i}": {"run": i, "n_samples": n_samples} for i in range(n_runs)}
-    runs = run.gather("null", _one_run, units)
+    parts = {"null": _by_papers_tests, "null-default": _by_default_method}
+    runs = pd.concat([run.gather(*part, units) for part in parts.items()], ignore_index=True)
     run.save_table(runs[["run", "test", "estimate", "z", "rejected", "n_edges"]], "null_runs")
     run.save_table(_summary(runs), "null")
     run.save_figure(_histograms(runs.dropna(subset="z")), "null")
 
 
-def _one_run(run: int, n_samples: int, seed: int, **options: Any) -> list[Row]:
-    options |= {"seed": (own_seed := seed_for(seed, run)), "progress": False}
+def _independent(run: int, n_samples: int, seed: int, options: Row) -> tuple[pd.DataFrame, Row]:
+    """One run's data, and the options to test them with."""
+    own_seed = seed_for(seed, run)
     data = simulate(paper_graphs()["G1"], n_samples, seed=own_seed)
+    return data, options | {"seed": own_seed, "progress": False}
 
-    def edges(**method: Any) -> Row:
-        return {"n_edges": len(learn_structure(data, **method, **options).edges)}
 
-    paper = {"preset": "paper", "alpha": _LEVEL, "n_surrogates": _SURROGATES}
+def _by_papers_tests(run: int, n_samples: int, seed: int, **options: Any) -> list[Row]:
+    data, options = _independent(run, n_samples, seed, options)
+    paper = {"preset": "paper", "n_surrogates": _SURROGATES, **options}
     rows = [
-        {"test": name} | _pair(data[0], data[1], **test, **options) | edges(**paper, **test)
+        {"test": name} | _pair(data[0], data[1], **test, **options) | _edges(data, **paper, **test)
         for name, test in _TESTS.items()
     ]
-    memoryless = np.random.default_rng(own_seed).permutation(data[0])
+    memoryless = np.random.default_rng(options["seed"]).permutation(data[0])
     control = _pair(memoryless, data[1], **_TESTS["permutation, no window"], **options)
-    return [*rows, {"test": _CONTROL} | control, {"test": "default method"} | edges(alpha=_LEVEL)]
+    return [*rows, {"test": _CONTROL} | control]
+
+
+def _by_default_method(run: int, n_samples: int, seed: int, **options: Any) -> list[Row]:
+    data, options = _independent(run, n_samples, seed, options)
+    return [{"test": "default method"} | _edges(data, **options)]
+
+
+def _edges(data: pd.DataFrame, **options: Any) -> Row:
+    return {"n_edges": len(learn_structure(data, alpha=_LEVEL, **options).edges)}
 
 
 def _pair(source: Any, target: pd.Series, **options: Any) -> Row:

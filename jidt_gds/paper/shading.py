@@ -42,7 +42,7 @@ def default_table(cells: pd.DataFrame) -> Figure:
 def _side_by_side(panels: list[_Panel], note: str) -> Figure:
     cells = panels[0].cells
     n_rows = len(cells.groupby(_ROWS))
-    width = 1.2 + 0.56 * len(panels) * len(cells) / n_rows
+    width = 1.2 + 0.6 * len(panels) * len(cells) / n_rows
     figure = Figure((width, 1.4 + 0.25 * n_rows), layout="constrained")
     for ax, panel in zip(figure.subplots(1, len(panels), sharey=True), panels, strict=True):
         _shade(ax, panel)
