@@ -16,7 +16,7 @@ from ..arrays import Floats, Ints
 from ..series import Recording
 from . import Embedded, Forms, Source, Term
 from .blocks import Block, Pasts, adjoining_blocks, reach, side_by_side, stacked
-from .regression import bounded, normal_scores, orthonormal, residual
+from .regression import normal_scores, orthonormal, residual, tamed
 from .rows import Rows
 from .scales import Past
 
@@ -90,8 +90,10 @@ class AdaptiveEmbedding:
         self.recording, self.views = recording, views
         self._estimators, self._k, self._theiler, self._seed = estimators, k, theiler, seed
         self._pasts = Pasts(recording)
-        scores = np.array([normal_scores(series) for series in recording.values.T]).T
-        self._scores = Pasts(recording, scores)
+        self._scores, self._tamed = (
+            Pasts(recording, np.array([rescale(series) for series in recording.values.T]).T)
+            for rescale in (normal_scores, tamed)
+        )
         self._contexts: dict[Hashable, _Context] = {}
         self._lock = threading.Lock()
 
@@ -147,14 +149,13 @@ class AdaptiveEmbedding:
         view = self.views[term.target]
         context = self._context(term.target, term.given, term.sources[0].node)
         by_neighbours = term.estimator == "ksg"
-        pasts = self._scores if by_neighbours else self._pasts
+        pasts = self._scores if by_neighbours else self._tamed
 
         def columns(source: Source) -> list[Floats]:
             blocks = view.window if source.shape == WINDOW else [view.lead(source)]
             read = pasts.columns(source.node, blocks, context.times)
             if source.shape == PRODUCT:
-                factor = bounded(read[0])
-                read += [factor * other for other in (factor, *context.leads)]
+                read += [read[0] * other for other in (read[0], *context.leads)]
             return read
 
         rows = Rows(
@@ -178,7 +179,7 @@ class AdaptiveEmbedding:
     def _predict(self, target: int, given: tuple[Source, ...], source: int) -> _Context:
         view, times = self.views[target], self.times(target, given, source)
         newest = [(target, view.past.state[0]), *((p.node, view.lead(p)) for p in given)]
-        leads = [bounded(self._pasts.columns(node, [block], times)[0]) for node, block in newest]
+        leads = [self._tamed.columns(node, [block], times)[0] for node, block in newest]
         regressors = view.past.regressors(self._pasts, target, times)
         for parent in given:
             regressors += self._pasts.columns(parent.node, _around(view, parent), times)

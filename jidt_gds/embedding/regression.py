@@ -17,6 +17,15 @@ def bounded(column: Floats) -> Floats:
     return np.clip(column, -_BOUND, _BOUND)
 
 
+def tamed(series: Floats) -> Floats:
+    """Clip a heavy tail, so that no chance meeting of two extremes looks like a link."""
+    low, high = np.nanquantile(series, [0.01, 0.99])
+    if high - low < 1e-6:  # rare events are all that the series has
+        return series
+    clipped = np.clip(series, low - (high - low) / 4, high + (high - low) / 4)
+    return np.asarray((clipped - np.nanmean(clipped)) / np.nanstd(clipped))
+
+
 def monomials(state: list[Floats], n_rows: int) -> list[Floats]:
     """Products of two and three of the columns, and higher powers of the first.
 

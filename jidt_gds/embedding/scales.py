@@ -16,6 +16,7 @@ from .regression import monomials, orthonormal, residual
 STATE_WIDTHS = (1, 1, 2, 4, 4)
 """The blocks of a target's state, in units of its scale: fine for the recent past, then coarse."""
 _SCALES = (1, 2, 4, 8, 16, 32)
+_STRETCHES = (1, 2, 4)
 _MAX_DIMENSION = 5
 _MAX_NEIGHBOUR_COLUMNS = 3
 _ROWS_KEPT = 0.5
@@ -49,16 +50,10 @@ class Chooser:
         self._most_rows = len(self._times(delay_blocks(horizon, 1, 1)))
 
     def past(self) -> Past:
-        """The finest scale that a twice coarser one does not clearly beat at prediction."""
+        """Double the scale, and then the memory, for as long as prediction clearly improves."""
         depth = self._deepest(lambda depth: self._past(1, depth).memory)
-        best = self._past(1, depth)
-        for scale in _SCALES[1:]:
-            coarser = self._past(scale, depth)
-            if not self._affordable(coarser.memory):
-                break
-            if self._best([best, coarser], margin=2) == 0:
-                break
-            best = coarser
+        best = self._improved([self._past(scale, depth) for scale in _SCALES], margin=2)
+        best = self._improved([self._past(best.scale, depth, n) for n in _STRETCHES], margin=0.3)
         heads = [best.state[:size] for size in range(1, _MAX_NEIGHBOUR_COLUMNS + 1)]
         dimension = 1 + self._best([Past(best.scale, head, head, 0) for head in heads], margin=8)
         return best._replace(dimension=dimension)
@@ -97,9 +92,17 @@ class Chooser:
             return 1
         return _first(correlation < 0.85 * correlation[1])
 
-    def _past(self, scale: int, depth: int) -> Past:
+    def _improved(self, pasts: list[Past], margin: float) -> Past:
+        best = pasts[0]
+        for longer in pasts[1:]:
+            if not (self._affordable(longer.memory) and self._best([best, longer], margin)):
+                break
+            best = longer
+        return best
+
+    def _past(self, scale: int, depth: int, stretch: int = 1) -> Past:
         state = adjoining_blocks(self._horizon, [scale * width for width in STATE_WIDTHS[:depth]])
-        even = adjoining_blocks(self._horizon, [scale] * sum(STATE_WIDTHS[:depth]))
+        even = adjoining_blocks(self._horizon, [scale] * sum(STATE_WIDTHS[:depth]) * stretch)
         newest = delay_blocks(self._horizon, min(4, len(even)), 1)
         return Past(scale, state, tuple(sorted({*newest, *even})), 0)
 

@@ -11,16 +11,20 @@ from . import Evidence, Finding
 from .synergy import strongest_pair
 from .testing import Question, Tester
 
-_PAIR_SHARE = 0.2
-"""The part of alpha that is spent on pairs of sources."""
+_SINGLE_SHARE = 0.5
+_PAIR_SHARE = 0.1
+"""The parts of alpha that are spent on single sources and on pairs. The rest is a margin for
+the error of a fitted tail."""
 _SHORTLIST = 3
 """Once a target has parents, KSG is tried on the few sources that it favoured most alone, and on
 every other that came close to passing."""
 _CANDIDATES = 4
 """Sources that pass only alone fill a target's candidates up to this many."""
-_LEAK = 0.1
-"""A parent seen through noise never fully screens off its own parents and children. So a source
-that is linked to a parent counts only if it adds this share of that parent's effect."""
+_LEAK = 0.2
+_PLAIN_LEAK = 0.03
+"""A parent with a hidden state never fully screens off its own parents and children. So a source
+that is linked to a parent counts only if it adds this share of that parent's effect. The share is
+smaller where the parent's newest value is all of its state."""
 
 
 class DefaultScore:
@@ -39,8 +43,7 @@ class DefaultScore:
         ]
         n_nodes = len(space.optional)
         store.progress.expect(14 * len(pairs) + 40 * n_nodes * min(n_nodes - 1, _SHORTLIST))
-        n_pairs = len(pairs) / (1 - _PAIR_SHARE) if n_nodes > 2 else len(pairs)
-        self._test = Tester(store, alpha, n_pairs, n_surrogates)
+        self._test = Tester(store, alpha, len(pairs) / _SINGLE_SHARE, n_surrogates)
         self._alone = dict(zip(pairs, self._test(Question(t, s) for s, t in pairs), strict=True))
         self._leads = {pair: evidence.source for pair, evidence in self._alone.items()}
         self._shortlists = [self._shortlist(target) for target in range(n_nodes)]
@@ -188,10 +191,14 @@ class DefaultScore:
     def _leak(self, question: Question, evidence: Evidence) -> bool:
         target, source, given, _ = question
         return any(
-            self._effect(target, evidence) < _LEAK * self._effect(target, self._alone[p, target])
+            self._effect(target, evidence) < self._most_leaked(p, target)
             for p in (parent.node for parent in given)
             if self._passes(p, target) and (self._passes(source, p) or self._passes(p, source))
         )
+
+    def _most_leaked(self, parent: int, target: int) -> float:
+        share = _LEAK if self._embedding.describe(parent)["dimension"] > 1 else _PLAIN_LEAK
+        return share * self._effect(target, self._alone[parent, target])
 
     def _passes(self, source: int, target: int) -> bool:
         """Whether a source is significant alone."""

@@ -7,6 +7,9 @@ from scipy import special
 
 from ..arrays import Floats
 
+_KSG_WIDENING = 1.05
+"""KSG's null has a skewness near 0.07, which at 3.5 standard deviations amounts to this."""
+
 
 class Tail(Protocol):
     """The upper tail of an estimate where there is no link."""
@@ -20,10 +23,12 @@ class StudentTail(NamedTuple):
     """The prediction interval of a normal sample. A KSG estimate is a mean over many rows."""
 
     null: Floats
+    widening: float = 1.0
 
     @property
     def _spread(self) -> float:
-        return max(float(self.null.std(ddof=1) * np.sqrt(1 + 1 / len(self.null))), 1e-12)
+        spread = self.widening * self.null.std(ddof=1) * np.sqrt(1 + 1 / len(self.null))
+        return max(float(spread), 1e-12)
 
     def probability(self, value: float) -> float:
         return float(special.stdtr(len(self.null) - 1, (self.null.mean() - value) / self._spread))
@@ -77,7 +82,7 @@ class SkewedTail(NamedTuple):
 def tails(estimator: str, null: Floats, n_rows: int, width: int) -> list[Tail]:
     """The tails that an estimate from a source of `width` columns has to clear, all of them."""
     if estimator == "ksg":
-        return [StudentTail(null)] if len(null) else []
+        return [StudentTail(null, _KSG_WIDENING)] if len(null) else []
     if estimator == "gaussian":
         return [ChiSquaredTail(n_rows, width), *([ScaledTail(null, width)] if len(null) else [])]
     return [ChiSquaredTail(n_rows, 1), *([SkewedTail(null)] if len(null) else [])]
