@@ -176,7 +176,7 @@ def _learn(method: Method, space: Space, n_bins: int | None, atol: float | None)
     with method.store() as store:
         tester = Tester(store, method.alpha, len(tested), method.n_surrogates)
         if atol is None:
-            store.progress.expect(14 * len(tested) + 100 * len(names))
+            store.progress.expect(14 * len(tested) + 50 * len(names))
         test = tester if atol is None else _above(atol, unit, tester.estimates)
         search = Stepwise(space, tester.estimates, test)
         parents = search.parents()

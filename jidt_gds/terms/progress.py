@@ -58,10 +58,11 @@ class Progress:
         left = elapsed * ahead / spent if spent else math.inf
         if math.isfinite(left):
             self._bar.n = max(self._bar.n, spent / (spent + ahead))
-            self._bar.set_postfix_str(f"about {tqdm.format_interval(left)} left", refresh=False)
+            clock = tqdm.format_interval(max(1, left))
+            self._bar.set_postfix_str(f"about {clock} left", refresh=False)
         self._bar.update(0)
-        # The forecast is rough, so only half of it counts.
-        surely = elapsed + (left / 2 if math.isfinite(left) and elapsed > _WARM_UP else 0)
+        # The forecast can be three times too long, so only a third of it counts.
+        surely = elapsed + (left / 3 if math.isfinite(left) and elapsed > _WARM_UP else 0)
         if self._may_advise and self._queued["ksg"] and surely > _PATIENCE:
             self._may_advise = False
             tqdm.write(
