@@ -24,9 +24,9 @@ if TYPE_CHECKING:
     from .plots import plot_network as plot_network
     from .plots import plot_null as plot_null
     from .plots import plot_profile as plot_profile
+    from .read import read_series as read_series
     from .result import Result as Result
     from .result import load as load
-    from .read import read_series as read_series
     from .systems import compare as compare
     from .systems import paper_graphs as paper_graphs
     from .systems import random_graph as random_graph

@@ -8,7 +8,6 @@ from .embedding import Source, Term, enough_rows
 from .embedding.delay import SAMPLE, DelayEmbedding
 from .method import Method, method_for
 from .options import Options, Scoring
-from .scores.default import DefaultScore
 from .search import Family
 from .series import as_network
 from .terms import TermStore
@@ -61,8 +60,6 @@ def _families(method: Method, graph: Any) -> list[Family]:
 
 def _score(method: Method, store: TermStore, families: list[Family]) -> float:
     score = method.score(store, allowed_graphs(method.embedding.recording, None, None, None, False))
-    if isinstance(score, DefaultScore):
-        score.screen()  # which fixes each parent's lag, as in a search
     return sum(score.values(families))
 
 

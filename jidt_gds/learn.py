@@ -122,7 +122,8 @@ def _learn(recording: Recording, options: Options, allowed: Space, search: str) 
         score = method.score(store, allowed)
         space, hints = allowed, list[tuple[int, int]]()
         if isinstance(score, DefaultScore):
-            space, hints = score.screen()
+            space = score.screened()
+            hints = score.hints(space)
         elif method.options.estimator == "ksg":
             space = allowed = replace(
                 space, max_parents=min(space.max_parents, MAX_ORDERED_PARENTS)

@@ -95,7 +95,7 @@ def significance(
 def local_transfer_entropy(
     source: Any, target: Any, conditionals: Any = None, *, lag: int | None = None, **options: Any
 ) -> pd.Series:
-    """Each sample's own part of `transfer_entropy`, which is their mean; NaN where it has no row."""
+    """Each sample's own part of `transfer_entropy`, which is their mean; NaN without a row."""
     with _opened(source, target, conditionals, lag, Options.of(**options)) as (store, term):
         index = store.embedding.recording.index
         return pd.Series(store.local(term), index=index, name="transfer_entropy")

@@ -125,15 +125,15 @@ def check_choice(name: str, value: object, choices: Collection[str]) -> None:
         raise ValueError(f"{name}={value!r} is unknown; use {', '.join(map(repr, choices))}")
 
 
-def check_count(name: str, value: object, least: int = 1) -> None:
+def check_count(name: str, value: Any, least: int = 1) -> None:
     whole = isinstance(value, Integral) and not isinstance(value, bool)
-    if value is not None and not (whole and least <= int(value) < 2**63):  # type: ignore[call-overload]
+    if value is not None and not (whole and least <= value < 2**63):
         raise ValueError(f"{name}={value!r} must be a whole number, {least} or more")
 
 
 def per_node(name: str, value: PerNode | None, recording: Recording) -> list[int | None]:
     """One value for each column, from one for all, a list, or a mapping by column name."""
-    values: list[int | None] = [None] * len(recording.names)
+    values: list[Any] = [None] * len(recording.names)
     if isinstance(value, Mapping):
         for column, each in value.items():
             values[recording.node(column, name)] = each

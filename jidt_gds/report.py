@@ -19,7 +19,7 @@ def reasons(
 ) -> dict[Pair, Reason]:
     """Why each (source, target) is in the graph of `parents`, or is not."""
     graph = as_graph(parents)
-    downstream = [nx.descendants(graph, node) if space.acyclic else set() for node in graph]
+    downstream = [nx.descendants(graph, node) if space.acyclic else () for node in graph]
 
     def reason(source: int, target: int) -> Reason:
         if source in space.required[target]:

@@ -43,7 +43,7 @@ class Pasts:
         self._position = recording.position
         self._values = np.asfortranarray(recording.values if values is None else values)
         missing = np.isnan(self._values)
-        self._has_gaps = missing.any(axis=0)
+        self._has_gaps = [bool(column.any()) for column in missing.T]
         patterns = [np.packbits(column).tobytes() for column in missing.T]
         self._gaps = [patterns.index(pattern) for pattern in patterns]
 

@@ -32,7 +32,7 @@ def monomials(state: list[Floats], n_rows: int) -> list[Floats]:
     They stop where the rows would be too few to fit more.
     """
     factors = [bounded(column) for column in state]
-    products = {(i,): factor for i, factor in enumerate(factors)}
+    products: dict[tuple[int, ...], Floats] = {(i,): factor for i, factor in enumerate(factors)}
     indices = range(len(factors))
     wanted = [
         *sorted(

@@ -17,9 +17,12 @@ DEFAULT_SURROGATES = 128
 MIN_SURROGATES = 8
 _ENOUGH_TO_ACCEPT = 32
 _HOPELESS = 0.02
-"""A form with a larger p-value than this, before any correction, gets no more than the first few."""
+"""A form with a larger p-value than this, before any correction, gets only the first few."""
 _SCAN_ROWS = 2**20
 """Bounds the rows of all the sources that an engine takes together."""
+
+_Batch = tuple[int, tuple[Source, ...], str, str, Hashable]
+"""What sources must share to be estimated together: target, given, estimator, shape and gaps."""
 
 
 class Question(NamedTuple):
@@ -69,7 +72,7 @@ class Tester:
 
     def _scan(self, questions: Sequence[Question]) -> None:
         """Estimate every lag of every form, and keep the best lag of each."""
-        batches: dict[Hashable, list[tuple[Question, tuple[Source, ...]]]] = defaultdict(list)
+        batches: dict[_Batch, list[tuple[Question, tuple[Source, ...]]]] = defaultdict(list)
         sizes = {}
         for question in questions:
             target, source, given, skip = question
@@ -83,18 +86,18 @@ class Tester:
                 key = target, given, estimator, sources[0].shape, self._embedding.gaps(source)
                 batches[key].append((question, sources))
 
-        terms = {}
-        for (target, given, estimator, *_), batch in batches.items():  # type: ignore[misc]
+        terms: list[Term] = []
+        for (target, given, estimator, *_), batch in batches.items():
             sources = tuple(chain.from_iterable(sources for _, sources in batch))
             step = max(1, _SCAN_ROWS // sizes[batch[0][0]])
             for first in range(0, len(sources), step):
-                terms[Term(target, sources[first : first + step], given, estimator)] = None
+                terms.append(Term(target, sources[first : first + step], given, estimator))
         values = {
             (term.target, term.given, term.estimator, source): value
             for term, row in zip(terms, self._store.observed(terms), strict=True)
             for source, value in zip(term.sources, row.tolist(), strict=True)
         }
-        for (target, given, estimator, *_), batch in batches.items():  # type: ignore[misc]
+        for (target, given, estimator, *_), batch in batches.items():
             for question, sources in batch:
                 tried = [values[target, given, estimator, source] for source in sources]
                 best = sources[tried.index(max(tried))]
@@ -102,7 +105,7 @@ class Tester:
                 self.forms[question].append(self._judged(question, found, 0))
 
     def _draw(self, questions: Sequence[Question]) -> None:
-        """Settle each question's forms in turn, the cheap ones and then the promising ones first."""
+        """Settle each question's forms in turn, the cheap and the promising ones first."""
         for question in questions:
             self.forms[question].sort(key=lambda form: (form.estimator == "ksg", -form.value))
         while wanted := {q: need for q in questions if (need := self._next(q))}:
