@@ -162,10 +162,12 @@ def check_rows(embedding: Embedding) -> None:
             return
         most = max(most, n_rows)
     k, theiler = embedding.neighbours(0, most)
-    used = ", ".join(f"{name}={value}" for name, value in embedding.describe(0).items())
+    chosen = embedding.describe(0)
+    used = ", ".join(f"{name}={chosen[name]}" for name in ("dimension", "delay", "max_lag"))
     raise ValueError(
         f"too few rows: of {len(embedding.recording.values)} samples, {most} rows are left after "
-        f"embedding and gaps ({used}, k={k}, theiler={theiler}); give more data, or lower those"
+        f"embedding and gaps ({used}, k={k}, theiler={theiler}); "
+        "give more data, or lower those or horizon"
     )
 
 
@@ -188,7 +190,9 @@ def _adaptive(recording: Recording, options: Options) -> Embedding:
             return view_of(chooser.past(), options.horizon, options.max_lag)
         delay = delay or chooser.delay()
         blocks = delay_blocks(options.horizon, dimension or chooser.dimension(delay), delay)
-        return view_of(Past(1, blocks, blocks, len(blocks)), options.horizon, options.max_lag)
+        return view_of(
+            Past(1, blocks, blocks, len(blocks), delay), options.horizon, options.max_lag
+        )
 
     views = [view(*choices) for choices in _choosers(recording, options)]
     estimators = [options.estimator] if options.estimator else ["gaussian", "ksg"]

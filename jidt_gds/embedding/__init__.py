@@ -1,9 +1,12 @@
 """Turn series into rows of (source, future, given), the arrays that an engine sees."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from typing import NamedTuple, Protocol
 
-from ..arrays import Ints
+import numpy as np
+
+from ..arrays import Floats, Ints
 from ..series import Recording
 from .rows import Rows
 
@@ -38,10 +41,25 @@ Forms = list[tuple[str, tuple[Source, ...]]]
 
 
 class Embedded(NamedTuple):
-    """A term's rows, with the sources one below another, and the sample that each row predicts."""
+    """A term's rows, with the sources one below another, and the sample that each row predicts.
+
+    With `factors`, the source of one column is joined by its square and its product with each.
+    """
 
     rows: Rows
     times: Ints
+    factors: Sequence[Floats] = ()
+
+    def ordered(self, orderings: Ints) -> tuple[Rows, Ints]:
+        """What to hand an engine. The factors belong to the target, so they are not reordered."""
+        if not self.factors:
+            return self.rows, orderings
+        table = np.empty((2 + len(self.factors), *orderings.shape))
+        source = np.take(self.rows.source[:, 0], orderings, out=table[0])
+        for column, factor in zip(table[1:], [source, *self.factors], strict=True):
+            np.multiply(source, factor, out=column)
+        in_place = np.arange(orderings.size, dtype=np.int32).reshape(orderings.shape)
+        return replace(self.rows, source=table.reshape(len(table), -1).T), in_place
 
 
 class Embedding(Protocol):

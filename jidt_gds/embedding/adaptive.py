@@ -16,7 +16,7 @@ from ..arrays import Floats, Ints
 from ..series import Recording
 from . import Embedded, Forms, Source, Term
 from .blocks import Block, Pasts, adjoining_blocks, reach, side_by_side, stacked
-from .regression import normal_scores, orthonormal, residual, tamed
+from .regression import normal_scores, orthonormal, robust_residual, tamed
 from .rows import Rows
 from .scales import Past
 
@@ -122,10 +122,9 @@ class AdaptiveEmbedding:
 
     def describe(self, node: int) -> dict[str, int]:
         view = self.views[node]
-        state = view.past.state
         return {
             "dimension": view.past.dimension,
-            "delay": state[1].lag - state[0].lag if len(state) > 1 else view.past.scale,
+            "delay": view.past.delay,
             "smoothing": view.past.scale,
             "memory": reach(view.past.memory),
             "max_lag": reach([*view.singles, *view.window]),
@@ -153,10 +152,7 @@ class AdaptiveEmbedding:
 
         def columns(source: Source) -> list[Floats]:
             blocks = view.window if source.shape == WINDOW else [view.lead(source)]
-            read = pasts.columns(source.node, blocks, context.times)
-            if source.shape == PRODUCT:
-                read += [read[0] * other for other in (read[0], *context.leads)]
-            return read
+            return pasts.columns(source.node, blocks, context.times)
 
         rows = Rows(
             source=stacked([columns(source) for source in term.sources]),
@@ -164,7 +160,9 @@ class AdaptiveEmbedding:
             given=context.neighbourhood if by_neighbours else context.basis,
             trial=self.recording.trial[context.times],
         )
-        return Embedded(rows, context.times)
+        return Embedded(
+            rows, context.times, context.leads if term.sources[0].shape == PRODUCT else ()
+        )
 
     def _context(self, target: int, given: tuple[Source, ...], source: int) -> _Context:
         key = target, given, self.gaps(source)
@@ -189,16 +187,17 @@ class AdaptiveEmbedding:
         trend = legvander(np.interp(times, times[[0, -1]], [-1, 1]), _TREND_DEGREE)
         basis = orthonormal([*regressors, *trend.T[1:]][: len(times) // 3])
 
-        surprise = residual(self._future(target)[times], basis)
+        future = self._future(target)[times]
+        surprise, variance = robust_residual(future, basis)
         if self.recording.n_trials > 2:
             basis = orthonormal([*basis.T, _evoked(surprise, self.recording.position[times])])
-            surprise = residual(surprise, basis)
+            surprise, variance = robust_residual(future, basis)
 
         near = self._scores.columns(target, view.past.state[: view.past.dimension], times)
         for node, block in newest[1:]:
             near += self._scores.columns(node, [block], times)
         neighbourhood = side_by_side(near, len(times))
-        return _Context(times, normal_scores(surprise), basis, neighbourhood, leads, surprise.var())
+        return _Context(times, normal_scores(surprise), basis, neighbourhood, leads, variance)
 
     def _future(self, target: int) -> Floats:
         series = self.recording.values[:, target]

@@ -11,6 +11,9 @@ _BOUND = 4.0
 """Factors of a product are clipped to this many standard deviations."""
 _ROWS_PER_REGRESSOR = 12
 _MAX_POWER = 7
+_HUBER_STEPS = 4
+_HUBER_BOUND = 6
+"""In median absolute residuals, which for normal noise makes four standard deviations."""
 
 
 def bounded(column: Floats) -> Floats:
@@ -61,6 +64,18 @@ def orthonormal(columns: list[Floats]) -> Floats:
 def residual(values: Floats, basis: Floats) -> Floats:
     """What the `orthonormal` basis cannot predict."""
     return np.asarray(values - values.mean() - basis @ (values @ basis) / len(values))
+
+
+def robust_residual(values: Floats, basis: Floats) -> tuple[Floats, float]:
+    """The residual of Huber's regression, which extremes cannot drag, and its clipped variance."""
+    left = residual(values, basis)
+    for _ in range(_HUBER_STEPS):
+        bound = _HUBER_BOUND * np.median(np.abs(left))
+        clipped = np.clip(left, -bound, bound)
+        if np.array_equal(clipped, left):
+            break
+        left = left - clipped + residual(clipped, basis)
+    return left, float(clipped.var())
 
 
 def normal_scores(values: Floats) -> Floats:

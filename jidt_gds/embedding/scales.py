@@ -35,6 +35,7 @@ class Past(NamedTuple):
     state: tuple[Block, ...]
     memory: tuple[Block, ...]
     dimension: int
+    delay: int
 
     def regressors(self, pasts: Pasts, node: int, times: Ints) -> list[Floats]:
         state = pasts.columns(node, self.state[: len(STATE_WIDTHS)], times)
@@ -55,7 +56,9 @@ class Chooser:
         best = self._improved([self._past(scale, depth) for scale in _SCALES], margin=2)
         best = self._improved([self._past(best.scale, depth, n) for n in _STRETCHES], margin=0.3)
         heads = [best.state[:size] for size in range(1, _MAX_NEIGHBOUR_COLUMNS + 1)]
-        dimension = 1 + self._best([Past(best.scale, head, head, 0) for head in heads], margin=8)
+        dimension = 1 + self._best(
+            [best._replace(state=head, memory=head) for head in heads], margin=8
+        )
         return best._replace(dimension=dimension)
 
     def dimension(self, delay: int) -> int:
@@ -104,7 +107,7 @@ class Chooser:
         state = adjoining_blocks(self._horizon, [scale * width for width in STATE_WIDTHS[:depth]])
         even = adjoining_blocks(self._horizon, [scale] * sum(STATE_WIDTHS[:depth]) * stretch)
         newest = delay_blocks(self._horizon, min(4, len(even)), 1)
-        return Past(scale, state, tuple(sorted({*newest, *even})), 0)
+        return Past(scale, state, tuple(sorted({*newest, *even})), depth, scale)
 
     def _times(self, blocks: Sequence[Block]) -> Ints:
         return self._pasts.times(reach(blocks), [(self._node, [Block(0), *blocks])])

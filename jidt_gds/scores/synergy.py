@@ -55,7 +55,7 @@ def _columns(
     most_rows = 0
     for column, source in zip(table, sources, strict=True):
         if enough_rows(embedding, target, len(embedding.times(target, given, source.node))):
-            rows, times = embedding.embed(Term(target, (source,), given, estimator))
+            rows, times, _ = embedding.embed(Term(target, (source,), given, estimator))
             values = rows.source[:, 0] - rows.source[:, 0].mean()
             column[times] = bounded(values / (values.std() or 1))
             if len(times) > most_rows:

@@ -83,6 +83,10 @@ def tails(estimator: str, null: Floats, n_rows: int, width: int) -> list[Tail]:
     """The tails that an estimate from a source of `width` columns has to clear, all of them."""
     if estimator == "ksg":
         return [StudentTail(null, _KSG_WIDENING)] if len(null) else []
-    if estimator == "gaussian":
-        return [ChiSquaredTail(n_rows, width), *([ScaledTail(null, width)] if len(null) else [])]
-    return [ChiSquaredTail(n_rows, 1), *([SkewedTail(null)] if len(null) else [])]
+    gaussian = estimator == "gaussian"
+    applied: list[Tail] = [ChiSquaredTail(n_rows, width if gaussian else 1)]
+    if len(null) and gaussian:
+        applied.append(ScaledTail(null, width))
+    if len(null) and (width > 1 or not gaussian):  # columns may each be scaled differently
+        applied.append(SkewedTail(null))
+    return applied

@@ -10,7 +10,7 @@ from ..embedding import Embedded, Embedding, Term
 from ..engines import Estimator, Mapper, get_engine
 from ..surrogates import Surrogates
 
-_ORDERING_ROWS = 2**22
+_ORDERING_ROWS = 2**21
 """Bounds the rows of all the orderings that are held at one time."""
 
 
@@ -36,21 +36,21 @@ class Calculator:
     engine: str
 
     def __call__(self, job: Job, run: Mapper = map) -> Floats:
-        rows, times = embedded = self.embedding.embed(job.term)
+        rows, times, _ = embedded = self.embedding.embed(job.term)
         engine, estimator = get_engine(self.engine), self._estimator(job.term, embedded)
         if not job.stop:
             in_place = np.arange(len(rows.source), dtype=np.int32).reshape(-1, len(rows))
-            return engine.estimate(rows, in_place, estimator, run)
+            return engine.estimate(*embedded.ordered(in_place), estimator, run)
         values, step = [], max(1, _ORDERING_ROWS // len(rows))
         for start in range(job.start, job.stop, step):
             numbers = range(start, min(start + step, job.stop))
             orderings = self.surrogates.draw(job.term, numbers, self.embedding.recording, times)
-            values.append(engine.estimate(rows, orderings, estimator, run))
+            values.append(engine.estimate(*embedded.ordered(orderings), estimator, run))
         return np.concatenate(values)
 
     def local(self, term: Term, run: Mapper = map) -> Floats:
         """The local values of a term's one source at every sample; NaN where there is no row."""
-        rows, times = embedded = self.embedding.embed(term)
+        rows, times, _ = embedded = self.embedding.embed(term)
         values = np.full(len(self.embedding.recording.values), np.nan)
         in_place, estimator = np.arange(len(rows), dtype=np.int32), self._estimator(term, embedded)
         values[times] = get_engine(self.engine).local(rows, in_place, estimator, run)

@@ -1,0 +1,156 @@
+"""Bad data and options name their cause; unusual but sound arrays give the usual result."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from jidt_gds import kl_divergence, learn_structure, significance, simulate, transfer_entropy
+
+DATA = simulate([("a", "b"), ("b", "c")], 400, system="linear")
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (DATA.assign(c=1.0), "'c' is constant"),
+        (DATA.assign(c=np.nan), "'c' is empty"),
+        (DATA.assign(c=DATA.a * -3 + 1), "'c' duplicates column 'a'"),
+        (DATA.assign(c=["x", "y"] * 200), "'c' is not numeric"),
+        (DATA.assign(c=DATA.c * 1j), "'c' is not numeric"),
+        (DATA.assign(c=DATA.c.mask(DATA.index == 7, np.inf)), "'c' is infinite at row 7"),
+        (DATA.set_axis(["a", "a", "c"], axis=1), "'a'"),
+        (DATA.to_numpy().T, "transpose"),
+        (DATA.head(12), "too few rows"),
+        (DATA.head(0), "rows"),
+        (DATA[["a"]], "two or more columns"),
+        (np.zeros((4, 5, 6)), "axes="),
+        ([DATA, DATA[["a", "b"]]], "trial 1 has the columns"),
+        ("data.csv", "read_series"),
+        (None, "must be an array"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_data(data, message):
+    with pytest.raises(ValueError, match=message):
+        learn_structure(data)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"alpha": 0},
+        {"alpha": "0.05"},
+        {"acyclic": "no"},
+        {"engine": "java"},
+        {"estimator": "discrete"},
+        {"estimator": "ksg", "score": "tea"},
+        {"score": "bic"},
+        {"preset": "netrd"},
+        {"search": "all"},
+        {"dimension": 0},
+        {"dimension": 1.5},
+        {"dimension": 399},
+        {"dimension": 10**12},
+        {"dimension": [1, 2]},
+        {"dimension": {"z": 2}},
+        {"delay": 390, "dimension": 3},
+        {"horizon": 399},
+        {"k": 500},
+        {"k": True},
+        {"theiler": -1},
+        {"theiler": 300},
+        {"max_lag": 395},
+        {"max_lag": 10**9},
+        {"max_parents": -1},
+        {"period": 1},
+        {"period": 300},
+        {"n_surrogates": 10**9},
+        {"n_surrogates": 2},
+        {"alpha": 1e-9, "preset": "paper"},
+        {"seed": -1},
+        {"n_jobs": 0},
+        {"stability": 10**6},
+        {"executor": 4},
+        {"required": [("a", "z")]},
+        {"required": [("a", "a")]},
+        {"required": [("a", "b"), ("b", "a")]},
+        {"forbidden": [("a", "b")], "required": [("a", "b")]},
+    ],
+    ids=str,
+)
+def test_bad_options_are_named(options):
+    with pytest.raises(ValueError, match=next(iter(options))):
+        learn_structure(DATA, **options)
+
+
+@pytest.mark.parametrize(("n_nodes", "options"), [(60, {}), (15, {"preset": "paper"})])
+def test_an_exact_search_that_cannot_finish_is_refused(n_nodes, options):
+    data = np.random.default_rng(0).standard_normal((500, n_nodes))
+    with pytest.raises(ValueError, match=r"limit.*greedy"):
+        learn_structure(data, search="exact", **options)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: transfer_entropy(DATA.a[:300], DATA.b), "source has 300 rows"),
+        (lambda: transfer_entropy(DATA.a, DATA.b, DATA[["c"]].to_numpy().T), "conditionals"),
+        (lambda: transfer_entropy(DATA.a, DATA.b * 0), "'target' is constant"),
+        (lambda: transfer_entropy(DATA.a, DATA.b, dimension=398), "too few rows"),
+        (lambda: transfer_entropy(DATA.a, DATA.b, lag=0), "lag=0"),
+        (lambda: significance(DATA.a, DATA.b, n_surrogates=10**9), "limit"),
+        (lambda: kl_divergence(DATA, [("a", "z")]), "graph names 'z'"),
+    ],
+)
+def test_bad_arguments_of_the_measures(call, message):
+    with pytest.raises(ValueError, match=message):
+        call()
+
+
+def test_any_array_of_the_same_numbers_gives_the_same_result():
+    whole = np.round(DATA.to_numpy() * 1000)
+    read_only = whole.copy()
+    read_only.flags.writeable = False
+    expected = learn_structure(whole, engine="numba").candidates
+    assert expected.kept.sum() == 2
+    for array in (
+        whole.astype(np.int16),
+        whole.astype(np.float32),
+        whole.astype(">f8"),
+        np.repeat(whole, 2, axis=0)[::2],
+        np.asfortranarray(whole),
+        read_only,
+        whole.tolist(),
+        pd.DataFrame(whole).astype("Int64"),
+    ):
+        pd.testing.assert_frame_equal(learn_structure(array, engine="numba").candidates, expected)
+    assert np.array_equal(whole, read_only)
+
+
+def test_masked_values_are_gaps():
+    hidden = np.zeros(DATA.shape, bool)
+    hidden[100:200, 0] = True
+    masked = learn_structure(np.ma.array(DATA, mask=hidden), engine="numba")
+    assert masked.candidates.n_rows.min() < 300
+
+
+@given(
+    st.integers(0, 10**6),
+    st.integers(5, 150),
+    st.sampled_from([0, 0.02, 0.3]),
+    st.sampled_from([1, 2, 1e6]),
+    st.integers(1, 6),
+    st.sampled_from([{}, {"score": "te"}, {"score": "tea"}, {"estimator": "ksg"}, {"period": 7}]),
+)
+def test_awkward_data_give_a_result_or_a_clear_error(seed, n, missing, levels, n_trials, options):
+    rng = np.random.default_rng(seed)
+    trials = np.round(rng.standard_normal((n_trials, n, 3)) * levels)
+    trials[rng.random(trials.shape) < missing] = np.nan
+    try:
+        found = learn_structure(list(trials), engine="numba", **options).edges
+    except ValueError as error:
+        assert any(word in str(error) for word in ("too few rows", "column", "period"))  # noqa: PT017
+    else:
+        assert np.isfinite(found.transfer_entropy).all()

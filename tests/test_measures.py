@@ -1,0 +1,127 @@
+"""Transfer entropy, its test and Theorem 4, against closed forms and identities."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from naive import ksg_cmi
+from scipy.signal import lfilter
+
+from jidt_gds import (
+    kl_divergence,
+    local_transfer_entropy,
+    score_graph,
+    significance,
+    simulate,
+    stochastic_interaction,
+    transfer_entropy,
+    transfer_entropy_profile,
+)
+
+GAUSSIAN = {"estimator": "gaussian", "engine": "numpy"}
+
+
+def pair(n, seed=0, lag=1):
+    x, y = np.random.default_rng(seed).standard_normal((2, n))
+    y[lag:] += x[:-lag]
+    return x, y
+
+
+@pytest.mark.parametrize("engine", ["jidt", "numba", "numpy"])
+@pytest.mark.parametrize(("estimator", "n"), [("gaussian", 40_000), ("ksg", 4_000)])
+def test_closed_form(engine, estimator, n):
+    value = transfer_entropy(*pair(n), estimator=estimator, engine=engine)
+    assert value == pytest.approx(np.log(2) / 2, abs=2.5 / np.sqrt(n))
+
+
+@pytest.mark.parametrize("engine", ["jidt", "numba"])
+def test_a_copied_bit_is_log_two(engine):
+    x = np.random.default_rng(0).integers(0, 2, 5000)
+    value = transfer_entropy(x, np.roll(x, 1), estimator="discrete", engine=engine)
+    assert value == pytest.approx(np.log(2), abs=2e-3)
+
+
+@given(*(st.integers(1, 3) for _ in range(4)), st.integers(0, 4))
+def test_rows_follow_the_definition(dimension, delay, horizon, lag, theiler):
+    data = np.random.default_rng(1).standard_normal((3, 90))
+    x, y, z = (data - data.mean(1, keepdims=True)) / data.std(1, keepdims=True)
+    t = np.arange(max(horizon, lag) + (dimension - 1) * delay, 90)[:, None]
+    back = delay * np.arange(dimension)
+    past = np.hstack([y[t - horizon - back], z[t - horizon - back]])
+    expected = ksg_cmi(x[t - lag - back], y[t], past, 4, theiler, np.zeros(len(t), int))
+    options = {"dimension": dimension, "delay": delay, "horizon": horizon, "theiler": theiler}
+    value = transfer_entropy(*data, lag=lag, engine="numba", **options)
+    assert value == pytest.approx(expected, abs=1e-9)
+
+
+def test_collective_is_a_chain_of_conditionals():
+    a, b, c, y = simulate([(0, 3), (1, 3), (2, 3)], 500, system="linear").to_numpy().T
+    chain = [(a, None), (b, a), (c, [a, b])]
+    total = sum(transfer_entropy(source, y, given, **GAUSSIAN) for source, given in chain)
+    assert transfer_entropy(np.column_stack([a, b, c]), y, **GAUSSIAN) == pytest.approx(total)
+
+
+def test_trials_are_never_embedded_across_a_boundary():
+    x, y = pair(600)
+    local = local_transfer_entropy(np.split(x, 3), np.split(y, 3), dimension=2, **GAUSSIAN)
+    assert np.flatnonzero(local.isna()).tolist() == [0, 1, 200, 201, 400, 401]
+
+
+def test_local_values_skip_gaps_and_average_to_the_estimate():
+    x, y = (pd.Series(v, pd.date_range("2024", periods=400, freq="h")) for v in pair(400))
+    x.iloc[100], y.iloc[200] = np.nan, np.nan
+    local = local_transfer_entropy(x, y, engine="numba")
+    assert np.flatnonzero(local.isna()).tolist() == [0, 101, 200, 201]
+    assert local.index.equals(x.index)
+    assert local.mean() == pytest.approx(transfer_entropy(x, y, engine="numba"))
+
+
+def test_the_profile_peaks_at_the_lag():
+    assert transfer_entropy_profile(*pair(600, lag=4), engine="numba").idxmax() == 4
+
+
+@pytest.mark.parametrize("surrogates", ["shift", "permutation", "bootstrap"])
+def test_significance_is_the_same_on_every_engine(surrogates):
+    tests = [
+        significance(*pair(300), surrogates=surrogates, n_surrogates=19, engine=engine)
+        for engine in ("jidt", "numba", "numpy")
+    ]
+    for test in tests:
+        assert test.pvalue == 1 / 20
+        assert test.null_distribution == pytest.approx(tests[0].null_distribution, abs=1e-9)
+    assert len(set(tests[0].null_distribution)) == 19
+
+
+def test_significance_is_calibrated_on_slow_series():
+    noise = np.random.default_rng(2).standard_normal((100, 2, 400))
+    pvalues = np.array(
+        [significance(*lfilter([1], [1, -0.95], each), engine="numba").pvalue for each in noise]
+    )
+    assert (pvalues <= 0.05).mean() <= 0.1
+    assert 0.4 < pvalues.mean() < 0.6
+
+
+def test_stochastic_interaction_matches_its_entropies():
+    data = simulate([(0, 1), (1, 2)], 2000, system="linear").to_numpy()
+    data = data + 0.5 * data[:, [1, 2, 0]]
+
+    def entropy(future, past):
+        design = np.column_stack([past, np.ones(len(past))])
+        errors = future - design @ np.linalg.lstsq(design, future)[0]
+        return np.linalg.slogdet(errors.T @ errors / len(errors))[1] / 2
+
+    apart = sum(entropy(data[1:, [i]], data[:-1, [i]]) for i in range(3))
+    value = stochastic_interaction(data, dimension=1, **GAUSSIAN)
+    assert value == pytest.approx(apart - entropy(data[1:], data[:-1]), abs=1e-6)
+
+
+@pytest.mark.parametrize("options", [{}, GAUSSIAN, {"preset": "paper", "dimension": 2}], ids=str)
+def test_theorem_four(options):
+    options = {"engine": "numba", **options}
+    truth = [(0, 1), (1, 2)]
+    data = simulate(truth, 1500, system="henon", seed=1)
+    divergence = kl_divergence(data, truth, **options)
+    explained = score_graph(data, truth, score="te", **options)
+    assert divergence == pytest.approx(stochastic_interaction(data, **options) - explained)
+    assert divergence < kl_divergence(data, [(1, 0), (2, 1)], **options)

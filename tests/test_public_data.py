@@ -1,0 +1,47 @@
+"""Public recordings with known answers."""
+
+import json
+
+import numpy as np
+import pytest
+
+from jidt_gds import learn_structure, read_series, transfer_entropy
+
+
+@pytest.mark.parametrize("engine", ["jidt", "numba", "numpy"])
+def test_reference_values(shared_data, engine):
+    folder = shared_data / "jidt_reference"
+    cases = json.loads((folder / "expected.json").read_text())["cases"]
+    assert len(cases) == 19
+    for case in cases:
+        data = read_series(folder / case["file"])
+        value = transfer_entropy(
+            data[case["source"]],
+            data[case["target"]],
+            dimension={"source": case["source_history"], "target": case["target_history"]},
+            k=case["K"],
+            theiler=case["theiler_window"],
+            engine=engine,
+        )
+        assert value == pytest.approx(case["value_nats"], abs=2e-6)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_breath_drives_heart_rate(shared_data, seed):
+    data = read_series(shared_data / "santa_fe_b/SFI-heartRate_breathVol_bloodOx-extract.txt")
+    assert learn_structure(data, engine="numba", seed=seed).graph.has_edge(1, 0)
+
+
+def test_the_iller_feeds_the_danube(shared_data):
+    files = sorted((shared_data / "danube_3").glob("*.csv"))
+    data = read_series(files, join=True, columns=["Mittelwert"])
+    graph = learn_structure(data, engine="numba", acyclic=False).graph
+    assert graph.has_edge("data_kempten", "data_dillingen")
+    assert not graph.has_edge("data_dillingen", "data_kempten")
+
+
+def test_a_delayed_link_across_trials(shared_data):
+    trials = np.load(shared_data / "idtxl_lorenz/lorenz_2_exampledata.npy")[:, :, :25]
+    found = learn_structure(trials, axes="node,time,trial", max_lag=60, engine="numba").edges
+    assert found[["source", "target"]].to_numpy().tolist() == [[0, 1]]
+    assert found.lag[0] == pytest.approx(45, abs=2)
