@@ -179,6 +179,14 @@ def test_gaussian_is_finite_for_an_exact_copy(engine):
     assert get_engine(engine).local(rows, np.arange(600), GAUSSIAN).mean() == pytest.approx(value)
 
 
+def test_gaussian_reuses_a_factorisation_only_for_the_same_arrays():
+    rows, other = coupled(), coupled(seed=1)
+    cases = [rows, *(replace(rows, **{name: getattr(other, name)}) for name in ("source", "given"))]
+    cases += [rows, replace(rows, future=other.future)]
+    in_a_run = [observed("numpy", case, GAUSSIAN) for case in cases]
+    assert in_a_run == [observed("numpy", transformed(case, np.copy), GAUSSIAN) for case in cases]
+
+
 def test_gaussian_keeps_its_digits_when_given_columns_nearly_coincide():
     rows = coupled()
     close = replace(rows, given=rows.given[:, :1] + rows.given * [0, 1e-5, 1e-4])

@@ -1,6 +1,11 @@
 """The compiled KSG kernel gives the neighbour counts of float64 brute force."""
 
+import os
+import shutil
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import naive
 import numpy as np
@@ -8,6 +13,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import jidt_gds
 from jidt_gds.embedding.rows import Rows
 from jidt_gds.engines import Estimator, numba_engine
 from jidt_gds.engines.ksg import schedule
@@ -71,7 +77,40 @@ def twin(rows, ordering, estimator):
 )
 def test_follows_the_definition(distortion, seed, spare, widths, k, theiler, trials):
     rng = np.random.default_rng(seed)
-    n = k + 2 * theiler + 1 + spare
+    check_against_twin(rng, k + 2 * theiler + 1 + spare, widths, distortion, k, theiler, trials)
+
+
+@pytest.mark.parametrize("distortion", DISTORTIONS)
+@settings(max_examples=12)
+@given(
+    seed=st.integers(0, 2**32),
+    spare=st.integers(0, 400),
+    columns=st.integers(1, 8),
+    k=st.integers(1, 32) | st.integers(60, 140),  # the latter overflow the lanes' short lists
+    theiler=st.integers(0, 20),
+    trials=st.integers(1, 5),
+)
+def test_narrow_kernel_follows_the_definition(distortion, seed, spare, columns, k, theiler, trials):
+    rng, n = np.random.default_rng(seed), k + 2 * theiler + 1 + spare
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(schedule, "suits_narrow", lambda points, k: True)
+        check_against_twin(rng, n, (1, 1, columns), distortion, k, theiler, trials)
+
+
+@pytest.mark.parametrize("distortion", ["none", "smooth", "fine ties", "heavy tails"])
+@pytest.mark.parametrize("columns", [1, 3])
+def test_narrow_kernel_changes_no_bit_on_large_data(monkeypatch, distortion, columns):
+    rng, n = np.random.default_rng(7), 4100
+    rows = make_rows(rng, n, (1, 1, columns), distortion, trials=3)
+    orderings = np.array([np.arange(n), rng.permutation(n), np.roll(np.arange(n), 900)])
+    results = []
+    for choice in (lambda points, k: False, lambda points, k: True):
+        monkeypatch.setattr(schedule, "suits_narrow", choice)
+        results.append(numba_engine.estimate(rows, orderings, Estimator(k=24, theiler=9)).tolist())
+    assert results[0] == results[1]
+
+
+def check_against_twin(rng, n, widths, distortion, k, theiler, trials):
     rows = make_rows(rng, n, widths, distortion, trials)
     estimator = Estimator(k=k, theiler=theiler)
     orderings = np.array([np.arange(n), rng.integers(n + 7, size=n)])
@@ -144,3 +183,35 @@ def test_refuses_an_ordering_that_does_not_fit(ordering):
     rows = make_rows(np.random.default_rng(5), 30, (1, 1, 1))
     with pytest.raises(ValueError, match="30 row numbers from 0 to 36"):
         numba_engine.local(rows, ordering, Estimator())
+
+
+@pytest.fixture
+def tree_in_a_copy(tmp_path):
+    """Builds a tree with a copy of the package; gives a check of it, and the cache's hits."""
+    ignore = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(Path(jidt_gds.__file__).parent, tmp_path / "jidt_gds", ignore=ignore)
+    script = (
+        "import numpy as np; from jidt_gds.engines.ksg import tree;"
+        "order, _ = tree.build_tree(np.arange(64.0)[::-1, None].copy());"
+        "print((order[:16] >= 32).sum(), tree._build.stats.cache_hits.total())"
+    )
+
+    def run(**variables):
+        environment = {**os.environ, "NUMBA_CACHE_DIR": "", **variables}
+        command = [sys.executable, "-c", script]
+        return subprocess.check_output(command, cwd=tmp_path, env=environment, text=True).split()
+
+    return run
+
+
+def test_cache_is_used_until_any_kernel_file_changes(tree_in_a_copy, tmp_path):
+    assert [tree_in_a_copy(), tree_in_a_copy()] == [["16", "0"], ["16", "1"]]
+    with (tmp_path / "jidt_gds/engines/ksg/lanes.py").open("a") as file:
+        file.write("# changed\n")
+    assert tree_in_a_copy() == ["16", "0"]
+
+
+def test_runs_where_no_cache_can_be_written(tree_in_a_copy, tmp_path):
+    blocked = tmp_path / "jidt_gds/engines/ksg/__pycache__"
+    blocked.touch()  # a file in the way stops even a user whom permissions do not
+    assert tree_in_a_copy(HOME=str(blocked), XDG_CACHE_HOME=str(blocked)) == ["16", "0"]

@@ -6,6 +6,9 @@ of source orderings then costs one matrix product. Directions without variance a
 constant and collinear columns add nothing.
 """
 
+import threading
+import weakref
+
 import numpy as np
 
 from ..arrays import Floats, Ints
@@ -20,15 +23,43 @@ _ILL_CONDITIONED = 1e3
 _BATCH_VALUES = 2**22
 
 
+class _Target:
+    """What all sources share: `given` factored, and the future's residual, whitened."""
+
+    def __init__(self, rows: Rows) -> None:
+        self._origin = weakref.ref(rows.given), rows.future
+        self.given, self.whiten = _factor(_unit_columns(rows.given))
+        future = self.residual(self.residual(_unit_columns(rows.future)))  # twice, for rounding
+        self.future = future @ _whitener(future.T @ future)
+
+    def serves(self, rows: Rows) -> bool:
+        given, future = self._origin
+        return given() is rows.given and np.array_equal(future, rows.future)
+
+    def residual(self, columns: Floats) -> Floats:
+        weights = self.whiten @ (self.whiten.T @ (self.given.T @ columns))
+        return columns - self.given @ weights
+
+
+_latest = threading.local()
+
+
+def _target_of(rows: Rows) -> _Target:
+    """Terms of one target come in runs that share the array `given`, which nothing changes."""
+    target = getattr(_latest, "target", None)
+    if target is None or not target.serves(rows):
+        target = _latest.target = _Target(rows)
+    return target
+
+
 class PartialCorrelations:
     """Canonical correlations of the source and the future of `rows`, given the rest."""
 
     def __init__(self, rows: Rows) -> None:
         self._source = np.ascontiguousarray(_unit_columns(rows.source).T)
         self._source *= np.sqrt(len(rows.source) / len(rows))
-        self._given, self._whiten = _factor(_unit_columns(rows.given))
-        future = self._residual(self._residual(_unit_columns(rows.future)))  # twice, for rounding
-        self._future = future @ _whitener(future.T @ future)
+        self._target = _target_of(rows)
+        self._future = self._target.future
 
     def correlations(self, orderings: Ints, run: Mapper = map) -> Floats:
         """One row of correlations for each ordering."""
@@ -44,14 +75,10 @@ class PartialCorrelations:
         source = self._source[:, ordering].T
         scale = np.sqrt(len(ordering) - 1)
         return (
-            self._residual(source - source.mean(axis=0)) @ whiten @ left * scale,
+            self._target.residual(source - source.mean(axis=0)) @ whiten @ left * scale,
             self._future @ right.T * scale,
             np.minimum(correlations, _LARGEST_CORRELATION),
         )
-
-    def _residual(self, columns: Floats) -> Floats:
-        weights = self._whiten @ (self._whiten.T @ (self._given.T @ columns))
-        return columns - self._given @ weights
 
     def _whitened_cross(self, orderings: Ints) -> tuple[Floats, Floats]:
         """Per ordering: what whitens the source's residual, and its products with the future's."""
@@ -63,7 +90,7 @@ class PartialCorrelations:
             return product.reshape(*shape, columns.shape[1]).swapaxes(0, 1)
 
         mean = times(np.full((n, 1), n**-0.5))
-        explained = np.concatenate([mean, times(self._given) @ self._whiten], axis=2)
+        explained = np.concatenate([mean, times(self._target.given) @ self._target.whiten], axis=2)
         gram = np.vecdot(source[:, None], source[None]).transpose(2, 0, 1)
         whiten = _whitener(gram - explained @ explained.mT)
         return whiten, whiten.mT @ times(self._future)

@@ -6,8 +6,8 @@ on a 16-bit grid, and the few that the grid cannot decide are taken again in flo
 
     lanes -> layout, grid, tree -> sieve -> radius -> close_calls -> counts -> kernel -> schedule
 
-`wide` is a second route to the same counts, for data that the tree cannot prune.
+Two more routes give the same counts sooner on long data: `wide` for many columns, which the tree
+cannot prune, and `narrow` for few.
 
-X is the source, Y the future and Z what is given. Numba's disk cache watches only the file of
-the function called from Python, so after editing any file here, delete `__pycache__`.
+X is the source, Y the future and Z what is given.
 """

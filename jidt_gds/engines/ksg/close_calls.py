@@ -4,7 +4,8 @@ import numpy as np
 from numba import uintp
 
 from ...arrays import Floats, Ints
-from .lanes import WIDTH, inlined, lowest_bit
+from .compiling import inlined
+from .lanes import WIDTH, lowest_bit
 from .layout import SPARE_CALLS, Points
 
 Z, YZ, XZ, XYZ = range(4)

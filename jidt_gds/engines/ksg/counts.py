@@ -10,7 +10,8 @@ from numba import uintp
 
 from . import lanes
 from .close_calls import XYZ, XZ, YZ, Z
-from .lanes import Vector, bits, broadcast, either, inlined, less, load, store, tally, within
+from .compiling import inlined
+from .lanes import Vector, bits, broadcast, either, less, load, store, tally, within
 from .layout import ROUND, Points, Problem, Scratch
 from .radius import limit_of
 from .sieve import choose, extend

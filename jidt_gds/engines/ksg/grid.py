@@ -5,7 +5,7 @@ from itertools import repeat
 import numpy as np
 
 from ...arrays import Floats
-from .lanes import entry_point
+from .compiling import entry_point
 from .layout import Numbers, Points
 
 _TOP = 32_760

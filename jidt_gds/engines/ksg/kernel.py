@@ -2,8 +2,9 @@
 
 from ...arrays import Floats, Ints
 from .close_calls import XZ, YZ, Z, decide, list_pairs
+from .compiling import entry_point, inlined
 from .counts import count_certain
-from .lanes import WIDTH, entry_point, inlined
+from .lanes import WIDTH
 from .layout import Numbers, Points, Problem, Scratch
 from .radius import find_radii
 
@@ -35,11 +36,11 @@ def conclude(
     scratch: Scratch,
     leaf: int,
     ordering: int,
-    close: int,
+    pairs: Ints,
     values: Floats,
 ) -> float:
-    """Decide a leaf's `close` listed pairs, write its local values, and return their sum."""
-    rows, pairs = problem.source_rows[ordering], scratch.pairs[:close]
+    """Decide a leaf's close `pairs`, write its local values, and return their sum."""
+    rows = problem.source_rows[ordering]
     decide(exact, rows, problem.k, leaf, pairs, scratch.counts, scratch.exact, scratch.radii)
     values = values[leaf * WIDTH : (leaf + 1) * WIDTH]
     psi, counts, windows = problem.harmonic, scratch.counts, scratch.windows
@@ -76,5 +77,6 @@ def score_leaves(
             count = list_pairs(scratch.calls[:calls], scratch.pairs, candidates)
             if count < 0:
                 return leaf
-            sums[ordering, leaf] = conclude(exact, problem, scratch, leaf, ordering, count, values)
+            pairs = scratch.pairs[:count]
+            sums[ordering, leaf] = conclude(exact, problem, scratch, leaf, ordering, pairs, values)
     return stop

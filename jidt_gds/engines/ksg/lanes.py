@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
@@ -16,12 +16,6 @@ WIDTH = 32
 
 Vector = Any
 """A value of the Numba type `Lanes`."""
-
-# Compiled code allocates nothing, so it can do without reference counts, which are atomic.
-_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_INTERNAL: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True}
-entry_point: Callable[..., Any] = njit(nogil=True, cache=True, **_OPTIONS)
-inlined: Callable[..., Any] = njit(**_INTERNAL, **_OPTIONS)
 
 
 class Lanes(types.Type):
@@ -247,6 +241,14 @@ def largest(builder: Any, vector: Any) -> Any:
     """The largest lane of 16-bit integers that are not negative."""
     name = f"llvm.vector.reduce.umax.v{WIDTH}i16"
     return builder.zext(_call(builder, name, vector.type.element, vector), ir.IntType(64))
+
+
+@_gives_integer
+def total(builder: Any, vector: Any) -> Any:
+    """The sum of lanes of 16 bits without a sign."""
+    wide = builder.zext(vector, ir.VectorType(ir.IntType(32), WIDTH))
+    name = f"llvm.vector.reduce.add.v{WIDTH}i32"
+    return builder.zext(_call(builder, name, wide.type.element, wide), ir.IntType(64))
 
 
 @_gives_nothing

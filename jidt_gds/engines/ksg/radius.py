@@ -8,7 +8,8 @@ row that any count can need.
 
 from ...arrays import Ints
 from . import lanes
-from .lanes import WIDTH, Vector, bits, broadcast, inlined, less, load, maximum, minimum, store
+from .compiling import inlined
+from .lanes import WIDTH, Vector, bits, broadcast, less, load, maximum, minimum, store
 from .layout import MERGE, ROUND, Numbers, Points, Problem, Scratch
 from .sieve import choose, extend
 
@@ -21,28 +22,29 @@ def limit_of(nearest: Numbers, k: int, slack: Numbers) -> Vector:
 
 
 @inlined
-def _sorted(a: Vector, b: Vector) -> tuple[Vector, Vector]:
+def ordered(a: Vector, b: Vector) -> tuple[Vector, Vector]:
+    """The smaller and the larger, lane by lane."""
     return minimum(a, b), maximum(a, b)
 
 
 @inlined
 def _merge(nearest: Numbers, a: Vector, b: Vector, c: Vector, d: Vector) -> None:
     """Merge four distances into each lane's ascending list, by Batcher's odd-even networks."""
-    a, b = _sorted(a, b)
-    c, d = _sorted(c, d)
-    a, c = _sorted(a, c)
-    b, d = _sorted(b, d)
-    b, c = _sorted(b, c)
+    a, b = ordered(a, b)
+    c, d = ordered(c, d)
+    a, c = ordered(a, c)
+    b, d = ordered(b, d)
+    b, c = ordered(b, c)
     for at in range(0, len(nearest), MERGE):
-        p, a = _sorted(load(nearest, at), a)
-        q, b = _sorted(load(nearest, at + 1), b)
-        r, c = _sorted(load(nearest, at + 2), c)
-        s, d = _sorted(load(nearest, at + 3), d)
-        r, a = _sorted(r, a)
-        s, b = _sorted(s, b)
-        q, r = _sorted(q, r)
-        s, a = _sorted(s, a)
-        b, c = _sorted(b, c)
+        p, a = ordered(load(nearest, at), a)
+        q, b = ordered(load(nearest, at + 1), b)
+        r, c = ordered(load(nearest, at + 2), c)
+        s, d = ordered(load(nearest, at + 3), d)
+        r, a = ordered(r, a)
+        s, b = ordered(s, b)
+        q, r = ordered(q, r)
+        s, a = ordered(s, a)
+        b, c = ordered(b, c)
         store(nearest, at, p)
         store(nearest, at + 1, q)
         store(nearest, at + 2, r)

@@ -1,5 +1,6 @@
 """Preparing the arrays of one estimate, and cutting the work into short tasks."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -11,14 +12,18 @@ from .grid import to_grid
 from .kernel import score_leaves
 from .lanes import WIDTH
 from .layout import Points, Problem, allocate
+from .narrow.kernel import score_narrow
+from .narrow.layout import suits_narrow, to_narrow
 from .tree import build_tree
 from .wide.kernel import score_wide
-from .wide.layout import BLOCK_LEAVES, Wide, suits_wide, to_wide
+from .wide.layout import BLOCK_LEAVES, suits_wide, to_wide
 
 _BATCH = 48  # orderings that share one walk of the tree
 _LONGEST_TASK = 2e9  # in vector steps if nothing were pruned: about half a second
 _SHORTEST_TASK = 1e7
 _TASKS = 16
+
+_Kernel = Callable[[Points, Points, Problem, range, Floats, Floats], int]
 
 
 def ksg(rows: Rows, orderings: Ints, estimator: Estimator, run: Mapper) -> tuple[Floats, Floats]:
@@ -45,7 +50,12 @@ def ksg(rows: Rows, orderings: Ints, estimator: Estimator, run: Mapper) -> tuple
         batch = slice(first, first + _BATCH)
         source_rows = orderings[batch].astype(np.uint32).take(order, axis=1)
         problem = Problem(int(estimator.k), source_rows, identity, order, windows, harmonic)
-        task = partial(_score, wide, coarse, exact, problem, sums[batch], values)
+        special: _Kernel | None = None
+        if wide is not None:
+            special = partial(score_wide, wide)
+        elif suits_narrow(coarse, problem.k):
+            special = partial(score_narrow, to_narrow(coarse, problem))
+        task = partial(_score, special, coarse, exact, problem, sums[batch], values)
         list(run(task, _tasks(exact, len(source_rows), wide is not None)))
     local = np.empty(n)
     local[order] = values
@@ -102,7 +112,7 @@ def _tasks(points: Points, orderings: int, wide: bool) -> list[range]:
 
 
 def _score(
-    wide: Wide | None,
+    special: _Kernel | None,
     coarse: Points,
     exact: Points,
     problem: Problem,
@@ -112,8 +122,8 @@ def _score(
 ) -> None:
     """Score some leaves. Where one way gives up, the next takes over; float64 never gives up."""
     start = leaves.start
-    if wide is not None:
-        start = score_wide(wide, coarse, exact, problem, leaves, sums, values)
+    if special is not None:
+        start = special(coarse, exact, problem, leaves, sums, values)
     for points in coarse, exact:
         if start < leaves.stop:
             scratch = allocate(points, problem)

@@ -8,7 +8,8 @@ written, and the end of the list moves on only if the entry is kept.
 from numba import uintp
 
 from ...arrays import Ints
-from .lanes import Vector, alternate, bits, distance, inlined, less, load, maximum, store
+from .compiling import inlined
+from .lanes import Vector, alternate, bits, distance, less, load, maximum, store
 from .layout import Numbers
 
 _Arrays = tuple[Numbers, Ints, Numbers, Numbers, Ints, Ints, Numbers, Ints]

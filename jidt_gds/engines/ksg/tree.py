@@ -7,7 +7,8 @@ next node, and the rest to its right child, 2 * (m // 2) nodes on.
 import numpy as np
 
 from ...arrays import Floats, Ints
-from .lanes import WIDTH, entry_point, inlined
+from .compiling import entry_point, inlined
+from .lanes import WIDTH
 
 _SAMPLE = 64
 

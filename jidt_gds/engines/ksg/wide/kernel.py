@@ -6,9 +6,10 @@ from numba import uintp
 from ....arrays import Floats, Ints
 from .. import lanes
 from ..close_calls import XYZ, XZ, YZ, Z
+from ..compiling import entry_point, inlined
 from ..counts import judge
 from ..kernel import conclude, transpose
-from ..lanes import WIDTH, bits, count_bits, entry_point, inlined, load, store
+from ..lanes import WIDTH, bits, count_bits, load, store
 from ..layout import Points, Problem, Scratch, allocate
 from .layout import BLOCK, BLOCK_LEAVES, Block, Wide, allocate_block
 from .pairs import choose_near, choose_under, distance_in, end_run, find_pairs
@@ -131,5 +132,6 @@ def _score_block(
                 close = _count(wide, points, problem, scratch, block, own, ordering, joined, close)
                 if close < 0:
                     return False
-            sums[ordering, leaf] = conclude(exact, problem, scratch, leaf, ordering, close, values)
+            pairs = scratch.pairs[:close]
+            sums[ordering, leaf] = conclude(exact, problem, scratch, leaf, ordering, pairs, values)
     return True

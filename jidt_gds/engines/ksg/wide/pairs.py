@@ -4,7 +4,8 @@ from numba import uintp
 
 from ....arrays import Ints
 from .. import lanes
-from ..lanes import WIDTH, Vector, bits, inlined, less, load, maximum, store
+from ..compiling import inlined
+from ..lanes import WIDTH, Vector, bits, less, load, maximum, store
 from ..layout import Numbers, Points, Problem
 from ..radius import limit_of
 from .layout import BLOCK_LEAVES, FIRST_ROUND, LONGEST_ROUND, Block, Wide

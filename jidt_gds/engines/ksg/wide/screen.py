@@ -4,7 +4,8 @@ import numpy as np
 from numba import uintp
 
 from .. import lanes
-from ..lanes import bits, both, inlined, less, load
+from ..compiling import inlined
+from ..lanes import bits, both, less, load
 from ..layout import Numbers
 from .layout import BIN, BINS, BLOCK, BLOCK_LEAVES, Block
 
