@@ -92,23 +92,11 @@ def causationentropy(max_lag=5):
     return learn
 
 
-def netrd(targets=None):
-    """Its defaults. With `targets`, only those get parents, and their time is scaled to all."""
-    from netrd.reconstruction import optimal_causation_entropy as oce
+def netrd():
+    """Its defaults: 40 bins, and a threshold in place of a test."""
+    from netrd.reconstruction import OptimalCausationEntropy
 
-    def parents_of(target, binned):
-        parents = oce.causal_superset({target}, binned, 1e-6)
-        oce.remove_noncausal(parents, {target}, binned, 1e-6)
-        return parents
-
-    def learn(array):
-        if targets is None:
-            return oce.OptimalCausationEntropy().fit(array.T).edges()
-        binned = oce.categorized_data(array, 40)
-        search = _scaled(parents_of, array.shape[1] / len(targets))
-        return [(source, target) for target in targets for source in search(target, binned)]
-
-    return learn
+    return lambda array: OptimalCausationEntropy().fit(array.T).edges()
 
 
 PEERS = {
