@@ -11,6 +11,8 @@ from ..series import Recording
 from .rows import Rows
 
 MIN_ROWS = 20
+DISTANT = "distant"
+"""The shape of a given source that is regressed out, but takes no part in finding neighbours."""
 
 
 class Source(NamedTuple):

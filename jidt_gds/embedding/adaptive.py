@@ -14,7 +14,7 @@ from numpy.polynomial.legendre import legvander
 
 from ..arrays import Floats, Ints
 from ..series import Recording
-from . import Embedded, Forms, Source, Term
+from . import DISTANT, Embedded, Forms, Source, Term
 from .blocks import Block, Pasts, adjoining_blocks, reach, side_by_side, stacked
 from .regression import normal_scores, orthonormal, robust_residual, tamed
 from .rows import Rows
@@ -69,7 +69,6 @@ class _Context(NamedTuple):
     times: Ints
     future: Floats
     basis: Floats
-    neighbourhood: Floats
     leads: list[Floats]
     variance: float
 
@@ -157,15 +156,23 @@ class AdaptiveEmbedding:
         rows = Rows(
             source=stacked([columns(source) for source in term.sources]),
             future=context.future[:, None],
-            given=context.neighbourhood if by_neighbours else context.basis,
+            given=self._neighbourhood(term, context.times) if by_neighbours else context.basis,
             trial=self.recording.trial[context.times],
         )
         return Embedded(
             rows, context.times, context.leads if term.sources[0].shape == PRODUCT else ()
         )
 
+    def _neighbourhood(self, term: Term, times: Ints) -> Floats:
+        view = self.views[term.target]
+        columns = self._scores.columns(term.target, view.past.state[: view.past.dimension], times)
+        for parent in term.given:
+            if parent.shape != DISTANT:
+                columns += self._scores.columns(parent.node, [view.lead(parent)], times)
+        return side_by_side(columns, len(times))
+
     def _context(self, target: int, given: tuple[Source, ...], source: int) -> _Context:
-        key = target, given, self.gaps(source)
+        key = target, tuple((parent.node, parent.lag) for parent in given), self.gaps(source)
         context = self._contexts.get(key) or self._predict(target, given, source)
         with self._lock:
             self._contexts.pop(key, None)
@@ -192,12 +199,7 @@ class AdaptiveEmbedding:
         if self.recording.n_trials > 2:
             basis = orthonormal([*basis.T, _evoked(surprise, self.recording.position[times])])
             surprise, variance = robust_residual(future, basis)
-
-        near = self._scores.columns(target, view.past.state[: view.past.dimension], times)
-        for node, block in newest[1:]:
-            near += self._scores.columns(node, [block], times)
-        neighbourhood = side_by_side(near, len(times))
-        return _Context(times, normal_scores(surprise), basis, neighbourhood, leads, variance)
+        return _Context(times, normal_scores(surprise), basis, leads, variance)
 
     def _future(self, target: int) -> Floats:
         series = self.recording.values[:, target]

@@ -14,6 +14,8 @@ from .testing import Question, Tester
 _SHORTLIST = 3
 """Once a target has parents, KSG is tried on the few sources that it favoured most alone, and on
 every other that came close to passing."""
+_NEAR_PARENTS = 2
+"""KSG loses power with each dimension, so it takes in only the parents closest to the source."""
 _LEAK = 0.2
 _PLAIN_LEAK = 0.03
 """A parent with a hidden state never fully screens off its own parents and children. So a source
@@ -80,11 +82,18 @@ class Links:
         pair = self._known[source] & self._known[target]
         least = np.count_nonzero(pair) / 2
         given = [p for p in others if np.count_nonzero(pair & self._known[p]) >= least]
-        skip = "ksg" if given and source not in self._shortlists[target] else None
-        return Question(target, source, self.given(target, given), skip)
+        without_ksg = bool(given) and source not in self._shortlists[target]
+        given.sort(key=lambda parent: (-self._closeness(source, parent), parent))
+        distant = frozenset(given[_NEAR_PARENTS:])
+        return Question(target, source, self.given(target, given), without_ksg, distant)
+
+    def _closeness(self, first: int, second: int) -> float:
+        """How far the stronger direction between two nodes goes towards its threshold."""
+        both = [self.alone.get(pair) for pair in ((first, second), (second, first))]
+        return max((e.value / e.threshold for e in both if e and e.threshold > 0), default=0)
 
     def _leak(self, question: Question, evidence: Evidence) -> bool:
-        target, source, given, _ = question
+        target, source, given, *_ = question
         return any(
             self._effect(target, evidence) < self._most_leaked(p, target)
             for p in (parent.node for parent in given)

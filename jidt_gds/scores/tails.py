@@ -9,6 +9,8 @@ from ..arrays import Floats
 
 _KSG_WIDENING = 1.05
 """KSG's null has a skewness near 0.07, which at 3.5 standard deviations amounts to this."""
+_CROWD = 20
+_CROWD_NARROWING = 0.5
 
 
 class Tail(Protocol):
@@ -77,6 +79,19 @@ class SkewedTail(NamedTuple):
 
     def threshold(self, probability: float) -> float:
         return StudentTail(np.cbrt(self.null)).threshold(probability) ** 3
+
+
+def crowd_tail(estimates: Floats) -> Tail | None:
+    """A tail on the narrow side, from one target's KSG estimates for many sources and lags.
+
+    Links only add to the upper half, so the lower half shows the null's spread. A source that
+    does not clear even this tail needs no surrogates of its own.
+    """
+    centre = min(float(np.median(estimates)), 0)
+    below = estimates[estimates < centre]
+    if len(below) < _CROWD:
+        return None
+    return StudentTail(np.concatenate([below, 2 * centre - below]), _CROWD_NARROWING)
 
 
 def tails(estimator: str, null: Floats, n_rows: int, width: int) -> list[Tail]:

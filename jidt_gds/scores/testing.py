@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..embedding import Source, Term, enough_rows
+from ..embedding import DISTANT, Source, Term, enough_rows
 from ..terms import TermStore
 from . import Evidence
-from .tails import tails
+from .tails import Tail, crowd_tail, tails
 
 DEFAULT_SURROGATES = 128
 MIN_SURROGATES = 8
@@ -26,12 +26,20 @@ _Batch = tuple[int, tuple[Source, ...], str, str, Hashable]
 
 
 class Question(NamedTuple):
-    """Does `source` tell more about `target` than `given` does? `skip` names an estimator."""
+    """Does `source` tell more about `target` than `given` does?
+
+    KSG is not tried `without_ksg`, and the `distant` parents are left to the regression.
+    """
 
     target: int
     source: int
     given: tuple[Source, ...] = ()
-    skip: str | None = None
+    without_ksg: bool = False
+    distant: frozenset[int] = frozenset()
+
+    def given_to(self, estimator: str) -> tuple[Source, ...]:
+        distant = self.distant if estimator == "ksg" else ()
+        return tuple(p._replace(shape=DISTANT) if p.node in distant else p for p in self.given)
 
 
 class Tester:
@@ -75,15 +83,17 @@ class Tester:
         batches: dict[_Batch, list[tuple[Question, tuple[Source, ...]]]] = defaultdict(list)
         sizes = {}
         for question in questions:
-            target, source, given, skip = question
+            target, source, given, without_ksg, _ = question
             n_rows = sizes[question] = len(self._embedding.times(target, given, source))
-            forms = [form for form in self._embedding.forms(target, source) if form[0] != skip]
+            forms = self._embedding.forms(target, source)
+            forms = [form for form in forms if not (without_ksg and form[0] == "ksg")]
             self.forms[question] = []
             if not enough_rows(self._embedding, target, n_rows):
                 self.forms[question].append(Evidence(forms[0][1][0], given, forms[0][0], n_rows))
                 continue
             for estimator, sources in forms:
-                key = target, given, estimator, sources[0].shape, self._embedding.gaps(source)
+                gaps = self._embedding.gaps(source)
+                key = target, question.given_to(estimator), estimator, sources[0].shape, gaps
                 batches[key].append((question, sources))
 
         terms: list[Term] = []
@@ -98,11 +108,12 @@ class Tester:
             for source, value in zip(term.sources, row.tolist(), strict=True)
         }
         for (target, given, estimator, *_), batch in batches.items():
-            for question, sources in batch:
-                tried = [values[target, given, estimator, source] for source in sources]
-                best = sources[tried.index(max(tried))]
-                found = Evidence(best, given, estimator, sizes[question], max(tried))
-                self.forms[question].append(self._judged(question, found, 0))
+            scans = [[values[target, given, estimator, s] for s in each] for _, each in batch]
+            crowd = crowd_tail(np.concatenate(scans)) if estimator == "ksg" else None
+            for (question, sources), scan in zip(batch, scans, strict=True):
+                best = sources[scan.index(max(scan))]
+                found = Evidence(best, given, estimator, sizes[question], max(scan))
+                self.forms[question].append(self._judged(question, found, 0, crowd))
 
     def _draw(self, questions: Sequence[Question]) -> None:
         """Settle each question's forms in turn, the cheap and the promising ones first."""
@@ -132,17 +143,19 @@ class Tester:
         """Whether the surrogates so far settle it. Only a miss can be clear from a few."""
         level = self._alpha / self._n_tests(question)
         probability = form.pvalue / self._n_tests(question)
-        if not len(form.null):  # the chi-squared p-value, if any, which surrogates can only raise
+        if not len(form.null):  # a p-value that surrogates would only raise, if there is one
             return probability > level
         near_miss, clear_pass = level**0.6, level / 30
         if len(form.null) < _ENOUGH_TO_ACCEPT:
             return probability > max(_HOPELESS, near_miss)
         return not clear_pass < probability < near_miss
 
-    def _judged(self, question: Question, form: Evidence, count: int) -> Evidence:
+    def _judged(
+        self, question: Question, form: Evidence, count: int, crowd: Tail | None = None
+    ) -> Evidence:
         null = self._store.null(_term(question, form))[:count]
         width = self._embedding.width(question.target, form.given, form.source)
-        applied = tails(form.estimator, null, form.n_rows, width)
+        applied = [crowd] if crowd else tails(form.estimator, null, form.n_rows, width)
         if not applied:
             return replace(form, stopped_early=True)
         n_tests = self._n_tests(question)
