@@ -136,9 +136,10 @@ def test_a_shared_stimulus_is_not_coupling_and_hides_none():
     assert found[["source", "target", "lag"]].to_numpy().tolist() == [[0, 1, 4]]
 
 
-def test_a_wild_value_and_a_change_of_units_leave_the_graph():
+@pytest.mark.parametrize("rows", [700, slice(0, None, 60)], ids=["once", "as a code"])
+def test_a_wild_value_and_a_change_of_units_leave_the_graph(rows):
     data = simulate(CHAIN, 2000, seed=12).to_numpy() / 8
-    data[700, 1] = 9999
+    data[rows, 1] = 9999
     result = learn(data * [1e-9, 1, 1e12] + [0, 273, 0])
     assert set(result.graph.edges) == set(CHAIN)
     assert "wild" in result.summary()

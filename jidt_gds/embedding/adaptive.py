@@ -203,10 +203,10 @@ class AdaptiveEmbedding:
 
     def _future(self, target: int) -> Floats:
         series = self.recording.values[:, target]
+        steps = np.abs(np.diff(series[~np.isnan(series)]))
+        typical = np.minimum(steps, np.quantile(steps, 0.9)).mean()
         noise = np.random.default_rng([self._seed, target]).standard_normal(len(series))
-        return np.asarray(
-            series + _FLOOR * np.abs(np.diff(series[~np.isnan(series)])).mean() * noise
-        )
+        return np.asarray(series + _FLOOR * typical * noise)
 
 
 def _around(view: View, parent: Source) -> list[Block]:

@@ -9,6 +9,7 @@ _TAIL = 0.002
 """The share of a series, at either end, that does not count towards its usual range."""
 _WILD = 5
 """A value is wild when it lies this many usual ranges outside the usual range."""
+_CONTINUOUS = 20
 _SAMPLES_PER_HARMONIC = 100
 _MAX_HARMONICS = 100
 
@@ -17,9 +18,7 @@ def without_wild_values(recording: Recording) -> tuple[Recording, list[str]]:
     """Turn values such as a 9999 in unit-scale data into gaps, and say which they were."""
     values, notes = recording.values.copy(order="F"), []
     for name, series in zip(recording.names, values.T, strict=True):
-        known = np.sort(series[~np.isnan(series)])
-        tail = min(int(np.ceil(_TAIL * len(known))), (len(known) - 1) // 2)
-        low, high = known[tail], known[-1 - tail]
+        low, high = _usual_range(series)
         margin = _WILD * (high - low)
         wild = (series < low - margin) | (series > high + margin)
         if margin > 0 and wild.any():
@@ -29,6 +28,16 @@ def without_wild_values(recording: Recording) -> tuple[Recording, list[str]]:
             )
             series[wild] = np.nan
     return recording.with_values(values), notes
+
+
+def _usual_range(series: Floats) -> tuple[float, float]:
+    """In a continuous series each value counts once, however often a code like 9999 recurs."""
+    known = np.sort(series[~np.isnan(series)])
+    distinct = np.unique(known)
+    if len(distinct) > _CONTINUOUS:
+        known = distinct
+    tail = min(int(np.ceil(_TAIL * len(known))), (len(known) - 1) // 2)
+    return known[tail], known[-1 - tail]
 
 
 def without_cycle(recording: Recording, period: float) -> Recording:
