@@ -23,9 +23,9 @@ from timing.lines import duration
 from jidt_gds.terms.threads import available_cores
 
 ROWS = {
-    "surrogates-5000": partial(estimates.surrogates, n=5_000, target=200),
-    "surrogates-25000": partial(estimates.surrogates, n=25_000, target=100),
-    "surrogates-100000": partial(estimates.surrogates, n=100_000, target=100),
+    "surrogates-5000": partial(estimates.surrogates, n=5_000, count=128, target=200),
+    "surrogates-25000": partial(estimates.surrogates, n=25_000, count=64, target=100),
+    "surrogates-100000": partial(estimates.surrogates, n=100_000, count=32, target=100),
     "single": estimates.single,
     "paper": paper.paper,
     "idtxl": methods.idtxl,

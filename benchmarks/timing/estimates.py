@@ -11,7 +11,6 @@ from .lines import Line, duration, faster, rounded, timed
 
 _LONGEST_IN_FULL = 5_000
 """JIDT's times on more samples than this are scaled."""
-_SURROGATES = 64
 
 _significance = partial(jidt_gds.significance, theiler=bare_jidt.THEILER)
 
@@ -31,11 +30,11 @@ def _scaled_surrogate(pair, dimension):
     return bare_jidt.scaled_seconds(np.random.default_rng(0).permutation(source), future, given)
 
 
-def surrogates(size, n, target):
+def surrogates(size, n, count, target):
     """Our time includes the embedding, the observed value and the drawing of surrogates."""
     pair, dimensions, kinds = _pair(size(n)), (4, 19), ("shift", "permutation")
     _warm_up(size, 4)
-    run = partial(timed, _significance, *pair.T, engine="numba", n_surrogates=_SURROGATES)
+    run = partial(timed, _significance, *pair.T, engine="numba", n_surrogates=count)
     ours = {(d, kind): run(dimension=d, surrogates=kind) for d in dimensions for kind in kinds}
     for dimension in dimensions:
         case = f"N = {len(pair):,}, κ = {dimension}"
@@ -47,8 +46,8 @@ def surrogates(size, n, target):
             result = f"{rounded(scaled / seconds)}×"
             yield Line(f"Check of JIDT's scaled time, {case}", None, against, result)
         for kind in kinds:
-            each = ours[dimension, kind].per(_SURROGATES)
-            yield faster(f"Numba, one {kind}, {case}", each, baseline, seconds, target)
+            each = ours[dimension, kind].per(count)
+            yield faster(f"Numba, each of {count} {kind}s, {case}", each, baseline, seconds, target)
 
 
 def single(size):

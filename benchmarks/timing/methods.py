@@ -21,7 +21,7 @@ def idtxl(size, permutations=_FEWEST_PERMUTATIONS):
     for engine, title, target in ("numba", "Numba", 1_000), ("jidt", "JIDT engine", 10):
         _learn(data[:200], engine=engine)  # loads the kernels, or starts Java
         ours[title, target] = timed(_learn, data, engine=engine)
-    [peer] = run_peer("idtxl-ksg", [data], permutations=permutations)
+    _, peer = run_peer("idtxl-ksg", [data[:150], data], permutations=permutations)  # warms Java up
     for (title, target), timing in ours.items():
         work = f"{title}, default method, three nodes, N = {len(data):,}"
         yield faster(work, timing, "IDTxl, scaled" if permutations else "IDTxl", peer.wall, target)
