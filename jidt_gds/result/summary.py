@@ -55,7 +55,7 @@ def format_pvalue(pvalue: float, is_bound: bool) -> str:
     """Return a p-value in two digits, marked if it is only a lower bound."""
     if pd.isna(pvalue):
         return "not tested"
-    return f"{'>= ' if is_bound else ''}{pvalue:.2g}"
+    return f"{'>= ' if is_bound and pvalue < 1 else ''}{pvalue:.2g}"
 
 
 def _blocks(result: "Result") -> Iterator[Block]:
