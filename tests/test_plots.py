@@ -55,6 +55,19 @@ def test_an_arrow_ends_at_its_target():
     assert np.hypot(*(tip - target.center)) < np.hypot(*(tip - source.center)) / 3
 
 
+@pytest.mark.parametrize(("inches", "labelled"), [(5, True), (2, False)])
+def test_an_edge_is_labelled_only_where_its_arrow_stays_visible(inches, labelled, tmp_path):
+    ax = pyplot.figure(figsize=(inches, inches)).add_subplot()
+    save_plot(made_up_result().plot(ax=ax), tmp_path / "plot.svg")
+    assert ("nats, lag 2" in (tmp_path / "plot.svg").read_text()) == labelled
+
+
+def test_a_pvalue_of_one_is_no_bound():
+    result = made_up_result()
+    result.candidates["pvalue"] = 1.0
+    assert plot_null(result, "b", "a").get_title().endswith("p-value 1")
+
+
 def test_edges_are_judged_against_the_truth():
     result = made_up_result(edges=[("a", "b"), ("b", "a"), ("c", "c")])
     ax = result.plot(truth=[("a", "b"), ("b", "c"), ("a", "c")])

@@ -1,5 +1,6 @@
 """A network drawn on a circle, where no edge passes through a node."""
 
+import math
 import textwrap
 from collections.abc import Hashable
 from typing import Any
@@ -7,8 +8,10 @@ from typing import Any
 import networkx as nx
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
 from matplotlib.lines import Line2D
 from matplotlib.patches import Circle, FancyArrowPatch
+from matplotlib.text import Text
 
 from ..arrays import Floats
 from ..result import Result
@@ -23,6 +26,7 @@ STYLES: dict[str, dict[str, Any]] = {
 MOST_UPRIGHT_NAMES = 12
 MOST_LABELLED_EDGES = 8
 BEND = 0.15
+HEAD_POINTS = 12
 
 
 def plot_network(
@@ -137,6 +141,23 @@ def _turned(vector: Floats) -> Floats:
     return np.array([vector[1], -vector[0]])
 
 
+class _EdgeLabel(Text):
+    """A label that is left out wherever the plot is so small that it would hide its arrow."""
+
+    ends: tuple[Circle, Circle]
+
+    def draw(self, renderer: RendererBase) -> None:
+        font = self.get_fontproperties()
+        width, _, _ = renderer.get_text_width_height_descent(self.get_text(), font, ismath=False)
+        pixels_per_unit = self.ends[0].get_window_extent(renderer).width / self.ends[0].width
+        behind, ahead = (
+            pixels_per_unit * (math.dist(self.get_position(), disc.center) - disc.radius)
+            for disc in self.ends
+        )
+        if width / 2 < min(behind, ahead - renderer.points_to_pixels(HEAD_POINTS)):
+            super().draw(renderer)
+
+
 def _label_edges(
     ax: Axes, result: Result, drawn: nx.DiGraph, discs: dict[Hashable, Circle]
 ) -> None:
@@ -146,6 +167,7 @@ def _label_edges(
     if len(edges) > MOST_LABELLED_EDGES or len(drawn) > MOST_UPRIGHT_NAMES:
         return
     box = {"boxstyle": "round,pad=0.15", "facecolor": "white", "edgecolor": "none"}
+    style: dict[str, Any] = {"ha": "center", "va": "center", "size": 8, "bbox": box}
     for source, target, data in edges:
         start = np.array(discs[source].center)
         chord = np.array(discs[target].center) - start
@@ -153,8 +175,10 @@ def _label_edges(
         along = 0.29 if np.hypot(*chord) > 1.8 else 0.5  # long chords cross near their middles
         bulge = 2 * along * (1 - along) * bend
         x, y = start + along * chord + bulge * _turned(chord)
-        label = f"{data['transfer_entropy']:.3f} {result.unit}, lag {data['lag']}"
-        ax.text(x, y, label, ha="center", va="center", size=8, bbox=box, rotation=_slope(*chord))
+        text = f"{data['transfer_entropy']:.3f} {result.unit}, lag {data['lag']}"
+        label = _EdgeLabel(x, y, text, rotation=_slope(*chord), **style)
+        label.ends = discs[source], discs[target]
+        ax.add_artist(label)
 
 
 def _add_legend(ax: Axes, verdicts: list[str]) -> None:
