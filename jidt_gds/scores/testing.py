@@ -132,7 +132,9 @@ class Tester:
         """Which form needs more surrogates, and how many in all."""
         passed = -np.inf
         for index, form in enumerate(self.forms[question]):
-            if form.stopped_early and form.value > passed and not self._clear(question, form):
+            # Once a form has passed, a close call in another could not change the verdict.
+            wanted = form.value > passed and (passed < 0 or len(form.null) < _ENOUGH_TO_ACCEPT)
+            if form.stopped_early and wanted and not self._clear(question, form):
                 count = max(MIN_SURROGATES, 4 * len(form.null))
                 return index, min(count, self._limit(question))
             if form.significant:
