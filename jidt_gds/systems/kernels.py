@@ -3,6 +3,9 @@
 `edges` has one row per edge: source, target and lag.
 """
 
+from contextlib import suppress
+from typing import Any
+
 import numpy as np
 from numba import njit
 
@@ -12,7 +15,15 @@ SELF_WEIGHT = 0.5
 HENON_A, HENON_B = 1.4, 0.3
 
 
-@njit(cache=True, inline="always")
+def _cached(function: Any) -> Any:
+    """Compile a function, and keep it on disk if any folder can be written."""
+    compiled = njit(function)
+    with suppress(RuntimeError):
+        compiled.enable_caching()
+    return compiled
+
+
+@njit(inline="always")
 def _velocity(
     state: np.ndarray, is_lorenz: np.ndarray, edges: np.ndarray, coupling: float, out: np.ndarray
 ) -> None:
@@ -32,14 +43,14 @@ def _velocity(
         out[target, 0] += coupling * (state[source, 0] - state[target, 0])
 
 
-@njit(cache=True, inline="always")
+@njit(inline="always")
 def _move(state: np.ndarray, velocity: np.ndarray, time: float, out: np.ndarray) -> None:
     for node in range(len(state)):
         for axis in range(3):
             out[node, axis] = state[node, axis] + time * velocity[node, axis]
 
 
-@njit(cache=True)
+@_cached
 def integrate_flows(
     state: np.ndarray,
     is_lorenz: np.ndarray,
@@ -72,7 +83,7 @@ def integrate_flows(
     return samples
 
 
-@njit(cache=True)
+@_cached
 def iterate_maps(
     series: np.ndarray, start: int, system: str, edges: np.ndarray, weights: np.ndarray
 ) -> None:
