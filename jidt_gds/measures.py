@@ -13,8 +13,9 @@ from .embedding import Source, Term
 from .embedding.delay import PAST, Node
 from .method import delay_embedding, open_store, prepared
 from .options import Auto, Options, PerNode, check_choice, check_count, per_node
+from .read import on_time_axis
 from .scores.paper import empirical_pvalue
-from .series import Recording, as_recording, trials_of
+from .series import Recording, as_recording, as_table, trials_of
 from .terms import TermStore
 
 _SURROGATES = 199
@@ -149,7 +150,11 @@ def _opened(
 
 def _joined(roles: dict[str, Any], discrete: bool) -> tuple[Recording, dict[str, tuple[int, ...]]]:
     """One recording of every series given, and the columns that each role has in it."""
-    tables = {role: trials_of(data) for role, data in roles.items() if data is not None}
+    tables = {
+        role: [on_time_axis(as_table(t)) for t in trials_of(data)]
+        for role, data in roles.items()
+        if data is not None
+    }
     lengths = [len(trial) for trial in tables["target"]]
     if "conditionals" in tables and _are_columns(tables["conditionals"], lengths):
         tables["conditionals"] = [pd.concat(tables["conditionals"], axis=1, ignore_index=True)]

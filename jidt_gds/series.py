@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from .arrays import Floats, Ints
-from .read import as_trials, on_time_axis
+from .read import as_trials, axis_names, on_time_axis
 
 JITTER = 1e-8
 """Breaks ties among standardised values, which the KSG estimator cannot bear."""
@@ -45,31 +45,55 @@ class Recording:
         raise ValueError(f"{argument} names {name!r}, but the columns are {self.names}")
 
 
-def trials_of(data: Any, axes: str | None = None) -> list[pd.DataFrame]:
-    """One evenly sampled table per trial, from an array, a DataFrame or a list of them."""
-    if axes is not None:
-        parts: Sequence[Any] = as_trials(np.asarray(data), axes)
-    elif isinstance(data, list | tuple) and len(data) and _is_trial(data[0]):
-        parts = data
-    else:
-        parts = [data]
-    return [on_time_axis(_table(part)) for part in parts]
+def trials_of(data: Any, axes: str | Sequence[str] | None = None) -> list[Any]:
+    """The array or table of each trial, with time down its rows."""
+    first = data[0] if isinstance(data, list | tuple) and len(data) else None
+    if axes is None:
+        return (
+            list(data) if isinstance(first, np.ndarray | pd.Series) or _is_table(first) else [data]
+        )
+    names = axis_names(axes)
+    if isinstance(data, pd.DataFrame) and set(names) == {"time", "node"}:
+        return [data if names[0] == "time" else data.T]
+    if _is_table(first) and "trial" not in names[1:]:
+        within = [name for name in names if name != "trial"]
+        return [trial for each in data for trial in trials_of(each, within)]
+    return as_trials(data, axes)
 
 
-def _is_trial(item: Any) -> bool:
-    return isinstance(item, np.ndarray | pd.Series) or np.ndim(item) == 2
+def _is_table(item: Any) -> bool:
+    return len(_shape(item)) == 2
 
 
-def _table(data: Any) -> pd.DataFrame:
-    if isinstance(data, pd.DataFrame | pd.Series | dict):
-        return pd.DataFrame(data)
-    dimensions = np.ndim(data)
-    if dimensions == 3:
+def _shape(data: Any) -> tuple[int, ...]:
+    try:
+        return np.shape(data)
+    except ValueError:
         raise ValueError(
-            f"the data have shape {np.shape(data)}; name the axes of an array of trials, "
+            "the rows of the data differ in length; give trials as a list of arrays or DataFrames"
+        ) from None
+
+
+def as_table(data: Any) -> pd.DataFrame:
+    """One trial as a DataFrame. A lone series is a node, whatever its name."""
+    if isinstance(data, pd.Series):
+        return data.to_frame().set_axis(pd.RangeIndex(1), axis="columns")
+    if isinstance(data, pd.DataFrame):
+        return data
+    if isinstance(data, dict):
+        try:
+            return pd.DataFrame(data)
+        except ValueError as error:
+            raise ValueError(
+                f"a dict must map names to series of one length ({error}); give trials as a list"
+            ) from None
+    shape = _shape(data)
+    if len(shape) == 3:
+        raise ValueError(
+            f"the data have shape {shape}; name the axes of an array of trials, "
             'as in axes="trial,time,node"'
         )
-    if dimensions not in (1, 2):
+    if len(shape) not in (1, 2):
         raise ValueError(
             f"the data must be an array, a DataFrame or a list of them, not {type(data).__name__}; "
             "read_series reads a file"
@@ -79,23 +103,36 @@ def _table(data: Any) -> pd.DataFrame:
 
 def as_network(data: Any, *, discrete: bool, axes: str | None = None) -> Recording:
     """A recording of two or more different systems."""
-    trials = trials_of(data, axes)
-    n_samples, n_nodes = max(len(trial) for trial in trials), trials[0].shape[1]
-    if n_nodes > n_samples * (len(trials) if len(trials) > 1 and n_nodes < 100 else 1):
+    parts = trials_of(data, axes)
+    if len(parts) > 1 and len(_shape(parts[0])) == 1:
         raise ValueError(
-            f"the data have {n_samples} rows and {n_nodes} columns, but time must run down the "
-            'rows; transpose them (data.T, or axes="node,time") or give more rows'
+            f"the data are a list of {len(parts)} single series, but a list holds trials; if each "
+            "is a node use np.column_stack(data), and if each is a row np.array(data)"
         )
-    if n_nodes < 2:
+    tables = [as_table(part) for part in parts] or [pd.DataFrame()]
+    _check_size(tables)
+    trials = [on_time_axis(table) for table in tables]
+    if trials[0].shape[1] < 2:
         raise ValueError("a network needs two or more columns, one for each system")
     recording = as_recording(trials, discrete=discrete)
     _refuse_copies(recording)
     return recording
 
 
+def _check_size(trials: list[pd.DataFrame]) -> None:
+    n_samples, n_nodes = max(map(len, trials)), trials[0].shape[1]
+    if n_nodes > n_samples * (len(trials) if len(trials) > 1 and n_nodes < 100 else 1):
+        raise ValueError(
+            f"the data have {n_samples} rows and {n_nodes} columns, but time must run down the "
+            'rows; transpose them (data.T, or axes="node,time") or give more rows'
+        )
+
+
 def as_recording(trials: list[pd.DataFrame], *, discrete: bool) -> Recording:
     """Join trials, refusing columns that no estimator could use."""
     columns = trials[0].columns
+    if columns.to_flat_index().hasnans:
+        raise ValueError(f"one of the columns {columns.tolist()} has no name; give it one")
     if columns.has_duplicates:
         name = columns[columns.duplicated()][0]
         raise ValueError(f"two columns are called {name!r}; rename or drop one")
@@ -106,7 +143,9 @@ def as_recording(trials: list[pd.DataFrame], *, discrete: bool) -> Recording:
                 f"{list(columns)}; every trial needs the same ones"
             )
         if len(trial) < 2:
-            raise ValueError(f"too few rows: {len(trial)}; time must run down the rows")
+            raise ValueError(
+                f"too few rows in trial {number}: {len(trial)}; time must run down the rows"
+            )
     table = pd.concat(trials) if len(trials) > 1 else trials[0]
     names = columns.tolist()
     values = [_column(name, column, discrete) for name, column in table.items()]
@@ -124,8 +163,9 @@ def _column(name: Hashable, column: pd.Series, discrete: bool) -> Floats:
         values = np.where(column.isna(), np.nan, pd.factorize(column, sort=True)[0])
     else:
         raise ValueError(
-            f"column {name!r} is not numeric (it holds {column.dropna().iloc[0]!r}); "
-            'leave it out, or use estimator="discrete" if it holds categories'
+            f"column {name!r} is not numeric (it holds {column.dropna().tolist()[0]!r}, as "
+            f"{column.dtype}); convert it, leave it out, or use "
+            'estimator="discrete" if it holds categories'
         )
     if np.isinf(values).any():
         raise ValueError(

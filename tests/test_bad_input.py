@@ -27,6 +27,11 @@ DATA = simulate([("a", "b"), ("b", "c")], 400, system="linear")
         (DATA[["a"]], "two or more columns"),
         (np.zeros((4, 5, 6)), "axes="),
         ([DATA, DATA[["a", "b"]]], "trial 1 has the columns"),
+        ([DATA, DATA[:1]], "in trial 1"),
+        ([DATA.a, DATA.b], "column_stack"),
+        ([[1.0, 2.0], [3.0]], "differ in length"),
+        ({"first": DATA, "second": DATA}, "trials as a list"),
+        (DATA.set_axis([None, "b", "c"], axis=1), "has no name"),
         ("data.csv", "read_series"),
         (None, "must be an array"),
     ],
@@ -73,6 +78,7 @@ def test_bad_data(data, message):
         {"n_jobs": 0},
         {"stability": 10**6},
         {"executor": 4},
+        {"axes": 3},
         {"required": [("a", "z")]},
         {"required": [("a", "a")]},
         {"required": [("a", "b"), ("b", "a")]},
@@ -154,3 +160,15 @@ def test_awkward_data_give_a_result_or_a_clear_error(seed, n, missing, levels, n
         assert any(word in str(error) for word in ("too few rows", "column", "period"))  # noqa: PT017
     else:
         assert np.isfinite(found.transfer_entropy).all()
+
+
+def test_axes_keep_names_masks_and_trials_of_any_length():
+    def found(data, **options):
+        return learn_structure(data, engine="numba", estimator="gaussian", **options).candidates
+
+    trials = [DATA[:150], DATA[150:]]
+    masked = np.ma.masked_greater(DATA.to_numpy(), DATA.a.max() * 0.9)
+    assert found(DATA.T, axes="node,time").equals(found(DATA))
+    assert found(masked.T, axes="node,time").equals(found(masked))
+    assert found(trials, axes="trial,time,node").equals(found(trials))
+    assert found([trial.T for trial in trials], axes="node,time").equals(found(trials))

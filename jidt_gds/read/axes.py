@@ -25,7 +25,7 @@ def as_trials(array: ArrayLike, axes: str | Sequence[str] | None) -> list[NDArra
     `axes` names the array's axes in order, such as "node,time,trial". Without a trial axis
     there is one trial, and without a node axis one node.
     """
-    values = np.asarray(array)
+    values = array if isinstance(array, np.ma.MaskedArray) else np.asarray(array)
     if values.ndim not in (1, 2, 3):
         raise ValueError(
             f"an array of shape {values.shape} is not a recording: it needs 1 to 3 axes"
@@ -46,7 +46,7 @@ def as_trials(array: ArrayLike, axes: str | Sequence[str] | None) -> list[NDArra
 
 
 def axis_names(axes: str | Sequence[str]) -> list[str]:
-    words = axes.replace(",", " ").split() if isinstance(axes, str) else axes
+    words = axes if isinstance(axes, list | tuple) else str(axes).replace(",", " ").split()
     names = [_SYNONYMS.get(str(word).lower(), str(word).lower()) for word in words]
     if "time" not in names or len(set(names).intersection(_ORDER)) < len(names):
         raise ValueError(
