@@ -1,5 +1,6 @@
 """Transfer entropy between series that the user names, and its test."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -60,7 +61,8 @@ def transfer_entropy(
 
     Each argument is a series, a table of several with time down its rows, or a list of those for
     repeated trials. A source with several columns gives the collective transfer entropy, and
-    `conditionals` the conditional one. KSG estimates can fall below zero.
+    `conditionals` the conditional one. Beside a target of one trial, a list means several series.
+    Series and DataFrames must cover the same times. KSG estimates can fall below zero.
 
     `dimension` and `delay` are one number for all series, or a mapping with the keys "source",
     "target" and "conditionals". `lag` counts the samples from the source's newest value to the
@@ -124,7 +126,9 @@ def _opened(
 ) -> Iterator[tuple[TermStore, Term]]:
     """A store, and its one term: from node 0 to node 1, given node 2 if there is one."""
     check_count("lag", lag)
-    roles = {"source": source, "target": target, "conditionals": conditionals}
+    roles = {"source": source, "target": target}
+    if conditionals is not None and not (isinstance(conditionals, list) and not conditionals):
+        roles["conditionals"] = conditionals
     recording, columns = _joined(roles, discrete=options.estimator == "discrete")
     named = replace(recording, names=list(columns))
     dimensions = per_node("dimension", options.dimension, named)
@@ -150,26 +154,19 @@ def _opened(
 
 def _joined(roles: dict[str, Any], discrete: bool) -> tuple[Recording, dict[str, tuple[int, ...]]]:
     """One recording of every series given, and the columns that each role has in it."""
-    tables = {
-        role: [on_time_axis(as_table(t)) for t in trials_of(data)]
-        for role, data in roles.items()
-        if data is not None
-    }
-    lengths = [len(trial) for trial in tables["target"]]
-    if "conditionals" in tables and _are_columns(tables["conditionals"], lengths):
-        tables["conditionals"] = [pd.concat(tables["conditionals"], axis=1, ignore_index=True)]
-    for role, trials in tables.items():
-        if trials[0].shape[1] > max(lengths):
-            raise ValueError(f"{role} has more columns than rows; time must run down the rows")
-        if [len(trial) for trial in trials] != lengths:
-            raise ValueError(
-                f"{role} has {', '.join(str(len(trial)) for trial in trials)} rows, but target has "
-                f"{', '.join(map(str, lengths))}; time must run down the rows of both, equally far"
-            )
-        _check_times(role, trials, tables["target"])
+    given = {role: trials_of(data) for role, data in roles.items()}
+    n_trials = len(given["target"])
+    if n_trials == 1:  # beside one trial, a list means several series
+        trials = [[(role, part) for role, parts in given.items() for part in parts]]
+    else:
+        for role, series in given.items():
+            if len(series) != n_trials:
+                raise ValueError(f"{role} has {len(series)} trial(s), but target has {n_trials}")
+        trials = [[(role, given[role][i]) for role in given] for i in range(n_trials)]
+    tables = [_lined_up(trial) for trial in trials]
     parts = {
-        role: as_recording([_named(trial, role) for trial in trials], discrete=discrete)
-        for role, trials in tables.items()
+        role: as_recording([_named(table[role], role) for table in tables], discrete=discrete)
+        for role in given
     }
     names = [name for part in parts.values() for name in part.names]
     values = np.hstack([part.values for part in parts.values()])
@@ -177,18 +174,43 @@ def _joined(roles: dict[str, Any], discrete: bool) -> tuple[Recording, dict[str,
     return replace(parts["target"], names=names, values=values), columns
 
 
-def _are_columns(tables: list[pd.DataFrame], lengths: list[int]) -> bool:
-    """Beside a target of one trial, a list of series means several conditionals."""
-    return len(lengths) == 1 and len(tables) > 1 and all(len(t) == lengths[0] for t in tables)
+def _lined_up(trial: list[tuple[str, Any]]) -> dict[str, list[pd.DataFrame]]:
+    """Each role's tables on one time axis. An array takes the index of a series as long as it."""
+    indexes = {len(p): p.index for _, p in trial if isinstance(p, pd.Series | pd.DataFrame)}
+    tables = defaultdict(list)
+    for role, part in trial:
+        table = as_table(part)
+        if table.shape[1] > len(table):
+            raise ValueError(f"{role} has more columns than rows; time must run down the rows")
+        if not isinstance(part, pd.Series | pd.DataFrame | dict):
+            table = table.set_axis(indexes.get(len(table), table.index))
+        tables[role].append(on_time_axis(table))
+    for role, parts in tables.items():
+        for part in parts:
+            _check_times(role, part.index, tables["target"][0].index)
+    return tables
 
 
-def _check_times(role: str, trials: list[pd.DataFrame], targets: list[pd.DataFrame]) -> None:
-    for trial, target in zip(trials, targets, strict=True):
-        dated = all(isinstance(each.index, pd.DatetimeIndex) for each in (trial, target))
-        if dated and not trial.index.equals(target.index):
-            raise ValueError(f"{role} and target cover different times; line them up first")
+def _check_times(role: str, times: pd.Index, target: pd.Index) -> None:
+    if len(times) != len(target):
+        raise ValueError(
+            f"{role} has {len(times)} rows, but target has {len(target)}; time must run down "
+            "the rows of both, equally far"
+        )
+    if times.dtype.kind == target.dtype.kind == "f" and len(times) > 1:
+        same = np.abs(times - target).max() < np.diff(target).min() / 2
+    else:
+        same = (times == target).all()
+    if not same:
+        raise ValueError(
+            f"{role} covers the times {times[0]} to {times[-1]}, but target {target[0]} to "
+            f"{target[-1]}; line them up first, or pass arrays to pair the rows as they stand"
+        )
 
 
-def _named(table: pd.DataFrame, role: str) -> pd.DataFrame:
+def _named(parts: list[pd.DataFrame], role: str) -> pd.DataFrame:
+    table = parts[0]
+    if len(parts) > 1:
+        table = pd.concat([p.set_axis(table.index) for p in parts], axis=1, ignore_index=True)
     names = [role] if table.shape[1] == 1 else [f"{role}[{name}]" for name in table.columns]
     return table.set_axis(names, axis=1)

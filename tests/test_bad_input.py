@@ -103,6 +103,10 @@ def test_an_exact_search_that_cannot_finish_is_refused(n_nodes, options):
     [
         (lambda: transfer_entropy(DATA.a[:300], DATA.b), "source has 300 rows"),
         (lambda: transfer_entropy(DATA.a, DATA.b, DATA[["c"]].to_numpy().T), "conditionals"),
+        (lambda: transfer_entropy(DATA.a[5:], DATA.b[:-5]), "source covers the times 5 to 399"),
+        (lambda: transfer_entropy(DATA.a, [DATA.b, DATA.c]), "source has 1 trial"),
+        (lambda: transfer_entropy(None, DATA.b), "must be an array"),
+        (lambda: transfer_entropy(DATA.a, None), "must be an array"),
         (lambda: transfer_entropy(DATA.a, DATA.b * 0), "'target' is constant"),
         (lambda: transfer_entropy(DATA.a, DATA.b, dimension=398), "too few rows"),
         (lambda: transfer_entropy(DATA.a, DATA.b, lag=0), "lag=0"),

@@ -125,3 +125,19 @@ def test_theorem_four(options):
     explained = score_graph(data, truth, score="te", **options)
     assert divergence == pytest.approx(stochastic_interaction(data, **options) - explained)
     assert divergence < kl_divergence(data, [(1, 0), (2, 1)], **options)
+
+
+@pytest.mark.parametrize("index", [pd.date_range("2020", periods=300), np.arange(300) / 10])
+def test_series_are_paired_by_time_and_arrays_by_row(index):
+    x, y = pair(300)
+    source, target = pd.Series(x, index, name="time"), pd.Series(y, index)
+    assert transfer_entropy(source[::-1], y[::-1], **GAUSSIAN) == transfer_entropy(x, y, **GAUSSIAN)
+    apart = source.drop(index[50:60]), target.drop(index[100:107])
+    x[50:60] = y[100:107] = np.nan
+    assert transfer_entropy(*apart, **GAUSSIAN) == transfer_entropy(x, y, **GAUSSIAN)
+
+
+def test_a_list_beside_one_trial_is_several_series():
+    (x, y), (z, _) = pair(300), pair(300, seed=1)
+    both = transfer_entropy(np.column_stack([x, z]), y, **GAUSSIAN)
+    assert transfer_entropy([x, z], y, [], **GAUSSIAN) == both
