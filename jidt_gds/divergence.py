@@ -19,7 +19,7 @@ def score_graph(data: Any, graph: Any, **options: Unpack[Scoring]) -> float:
     `graph` is a DiGraph, a list of (source, target) column names, or a result. The options are
     those of `learn_structure`. The score is in nats, except that "tea" is 2N times that.
     """
-    method = _method(data, Options.of(**options))
+    method = _method(data, Options.only(Scoring.__annotations__, **options))
     families = _families(method, graph)
     with method.store() as store:
         return _score(method, store, families)
@@ -39,7 +39,7 @@ def kl_divergence(data: Any, graph: Any, **options: Unpack[Scoring]) -> float:
     By Theorem 4 of Cliff, Prokopenko and Fitch (2018) it is the stochastic interaction less the
     graph's score "te". The options are those of `learn_structure`.
     """
-    chosen = Options.of(**options)
+    chosen = Options.only(Scoring.__annotations__, **options)
     estimator = chosen.estimator or ("gaussian" if chosen.score == "tea" else "ksg")
     method = _method(data, replace(chosen, score="te", estimator=estimator))
     families = _families(method, graph)

@@ -20,6 +20,8 @@ from .series import Recording, as_recording, as_table, trials_of
 from .terms import TermStore
 
 _SURROGATES = 199
+_ESTIMATION = ("dimension", "delay", "horizon", "k", "theiler", "estimator", "period", "seed")
+_RUNNING = ("engine", "n_jobs", "progress", "checkpoint", "executor")
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +89,8 @@ def significance(
     It takes the options of `transfer_entropy`, and `progress`, `checkpoint` and `executor`.
     Permutation and bootstrap surrogates suit only a source without autocorrelation.
     """
-    chosen = Options.of(surrogates=surrogates, n_surrogates=n_surrogates, **options)
+    drawing = {"surrogates": surrogates, "n_surrogates": n_surrogates}
+    chosen = Options.only([*_ESTIMATION, *drawing, *_RUNNING], **options | drawing)
     with _opened(source, target, conditionals, lag, chosen) as (store, term):
         value = float(store.observed([term])[0][0])
         store.draw({term: chosen.n_surrogates or _SURROGATES})
@@ -99,7 +102,8 @@ def local_transfer_entropy(
     source: Any, target: Any, conditionals: Any = None, *, lag: int | None = None, **options: Any
 ) -> pd.Series:
     """Each sample's own part of `transfer_entropy`, which is their mean; NaN without a row."""
-    with _opened(source, target, conditionals, lag, Options.of(**options)) as (store, term):
+    chosen = Options.only([*_ESTIMATION, *_RUNNING], **options)
+    with _opened(source, target, conditionals, lag, chosen) as (store, term):
         index = store.embedding.recording.index
         return pd.Series(store.local(term), index=index, name="transfer_entropy")
 
@@ -115,6 +119,8 @@ def transfer_entropy_profile(
 ) -> pd.Series:
     """`transfer_entropy` for each of the `values` of one option: "lag" or "dimension"."""
     check_choice("over", over, ("lag", "dimension"))
+    if over in options:
+        raise ValueError(f"{over} is what the profile varies; give values, or another over")
     index = pd.Index(list(values), name=over)
     found = [transfer_entropy(source, target, conditionals, **options, **{over: v}) for v in index]
     return pd.Series(found, index=index, name="transfer_entropy")

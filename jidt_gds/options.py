@@ -77,6 +77,14 @@ class Options:
         return cls.of(**{f.name: arguments[f.name] for f in fields(cls) if f.name in arguments})
 
     @classmethod
+    def only(cls, taken: Collection[str], **given: Any) -> Self:
+        """Refuse keywords besides those `taken`, as a signature would, lest one be ignored."""
+        for name in given:
+            if name not in taken:
+                raise TypeError(f"unexpected keyword {name!r}; the options are {', '.join(taken)}")
+        return cls.of(**given)
+
+    @classmethod
     def of(cls, **given: Any) -> Self:
         """Take "auto" and None as not given, and NumPy's numbers as plain ones."""
         return cls(

@@ -176,3 +176,16 @@ def test_axes_keep_names_masks_and_trials_of_any_length():
     assert found(masked.T, axes="node,time").equals(found(masked))
     assert found(trials, axes="trial,time,node").equals(found(trials))
     assert found([trial.T for trial in trials], axes="node,time").equals(found(trials))
+
+
+@pytest.mark.parametrize(
+    ("call", "name"),
+    [
+        (lambda: significance(DATA.a, DATA.b, max_lag=5), "max_lag"),
+        (lambda: significance(DATA.a, DATA.b, preset="paper"), "preset"),
+        (lambda: kl_divergence(DATA, [], acyclic=False), "acyclic"),
+    ],
+)
+def test_an_option_that_does_not_apply_is_not_ignored(call, name):
+    with pytest.raises(TypeError, match=f"keyword '{name}'; the options are .*dimension"):
+        call()
