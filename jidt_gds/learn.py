@@ -95,6 +95,7 @@ def learn_structure(
     options = Options.among(locals())
     check_choice("search", search, ("auto", "exact", "greedy"))
     check_count("stability", stability, least=0)
+    search, stability = search or "auto", int(stability or 0)
     if stability > _MAX_STABILITY:
         raise ValueError(f"stability={stability} is over the limit of {_MAX_STABILITY}; try 20")
     recording = as_network(data, discrete=estimator == "discrete", axes=axes)
@@ -110,7 +111,7 @@ def learn_structure(
     return replace(
         result,
         candidates=result.candidates.assign(stability=np.mean(kept, axis=0)),
-        settings={**result.settings, "stability": int(stability)},
+        settings={**result.settings, "stability": stability},
     )
 
 
@@ -162,4 +163,8 @@ def _kept_in_part(
     if options.checkpoint is not None:
         folder = Path(options.checkpoint) / f"stability-{run + 1}-of-{n_runs}"
         options = replace(options, checkpoint=folder)
-    return _learn(recording.with_values(values), options, space, search).candidates.kept.to_numpy()
+    try:
+        result = _learn(recording.with_values(values), options, space, search)
+    except ValueError as error:
+        raise ValueError(f"in a run for stability, on 70% of the samples: {error}") from error
+    return result.candidates.kept.to_numpy()

@@ -8,6 +8,7 @@ from os import PathLike
 from typing import Any, Literal, Self, TypedDict
 
 import numpy as np
+import pandas as pd
 
 from .engines import ENGINES
 from .series import Recording
@@ -91,7 +92,7 @@ class Options:
             **{
                 name: value.tolist() if isinstance(value, np.generic | np.ndarray) else value
                 for name, value in given.items()
-                if value is not None and not (isinstance(value, str) and value == "auto")
+                if not is_auto(value)
             }
         )
 
@@ -124,8 +125,14 @@ class Options:
                 'score="tea" needs a chi-squared null, which KSG lacks; use score="tee", or '
                 'estimator="gaussian" or "discrete"'
             )
+        if self.progress not in (None, True, False):
+            raise ValueError(f"progress={self.progress!r} must be True or False")
         if self.executor is not None and not hasattr(self.executor, "submit"):
             raise ValueError(f"executor={self.executor!r} must be a concurrent.futures.Executor")
+
+
+def is_auto(value: object) -> bool:
+    return value is None or (isinstance(value, str) and value == "auto")
 
 
 def check_choice(name: str, value: object, choices: Collection[str]) -> None:
@@ -142,7 +149,7 @@ def check_count(name: str, value: Any, least: int = 1) -> None:
 def per_node(name: str, value: PerNode | None, recording: Recording) -> list[int | None]:
     """One value for each column, from one for all, a list, or a mapping by column name."""
     values: list[Any] = [None] * len(recording.names)
-    if isinstance(value, Mapping):
+    if isinstance(value, Mapping | pd.Series):
         for column, each in value.items():
             values[recording.node(column, name)] = each
     elif isinstance(value, Sequence) and not isinstance(value, str):
@@ -151,6 +158,7 @@ def per_node(name: str, value: PerNode | None, recording: Recording) -> list[int
         values = list(value)
     else:
         values = [value] * len(values)
+    values = [None if is_auto(each) else each for each in values]
     for each in values:
         check_count(name, each)
         if each is not None and each >= len(recording.values):

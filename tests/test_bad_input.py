@@ -79,6 +79,7 @@ def test_bad_data(data, message):
         {"stability": 10**6},
         {"executor": 4},
         {"axes": 3},
+        {"progress": "no"},
         {"required": [("a", "z")]},
         {"required": [("a", "a")]},
         {"required": [("a", "b"), ("b", "a")]},
@@ -189,3 +190,17 @@ def test_axes_keep_names_masks_and_trials_of_any_length():
 def test_an_option_that_does_not_apply_is_not_ignored(call, name):
     with pytest.raises(TypeError, match=f"keyword '{name}'; the options are .*dimension"):
         call()
+
+
+def test_options_in_other_spellings():
+    def settings(**options):
+        return learn_structure(DATA, engine="numba", estimator="gaussian", **options).settings
+
+    assert settings(search=None, stability=None, dimension={"a": "auto"}) == settings()
+    assert settings(stability=np.int8(2))["stability"] == 2
+    assert settings(dimension=pd.Series({"c": 1, "b": 2, "a": 3}))["dimension"] == [3, 2, 1]
+
+
+def test_too_few_rows_for_stability_are_blamed_on_it():
+    with pytest.raises(ValueError, match=r"stability.*too few rows"):
+        learn_structure(DATA[:36], engine="numba", stability=2)

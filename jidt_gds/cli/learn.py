@@ -22,9 +22,9 @@ def count(text: str) -> int | str:
     return text if text == "auto" else int(text)
 
 
-def counts(text: str) -> int | str | list[int]:
-    """Parse a `count`, or one whole number for each column, joined by commas."""
-    return [int(part) for part in text.split(",")] if "," in text else count(text)
+def counts(text: str) -> int | str | list[int | str]:
+    """Parse a `count`, or one for each column, joined by commas."""
+    return [count(part) for part in text.split(",")] if "," in text else count(text)
 
 
 def _option(text: str, **how: Any) -> dict[str, Any]:
@@ -125,6 +125,8 @@ def _keywords(args: argparse.Namespace, learner: Callable[..., "Result"]) -> dic
             raise ValueError(
                 f"{args.flag_of[name]} does not apply to --method {args.method}; leave it out"
             )
+    if given.get("preset") == "netrd" and args.method != "oce":
+        raise ValueError("--preset netrd belongs to causation entropy; add --method oce")
     return given
 
 
