@@ -14,7 +14,7 @@ from .embedding.blocks import Pasts, delay_blocks
 from .embedding.cleaning import without_cycle, without_wild_values
 from .embedding.delay import SAMPLE, DelayEmbedding, Node
 from .embedding.scales import Chooser, Past, theiler_window
-from .options import MAX_SURROGATES, Options, check_choice, per_node
+from .options import LIMITS, MAX_SURROGATES, Options, check_choice, per_node
 from .scores import Score
 from .scores.default import DefaultScore
 from .scores.paper import TEAScore, TEEScore, TEScore, surrogates_needed
@@ -206,6 +206,11 @@ def _delay(recording: Recording, options: Options) -> Embedding:
     for column, (chooser, dimension, delay) in enumerate(_choosers(recording, options)):
         delay = delay or (1 if paper or discrete else chooser.delay())
         covering = 1 if is_default(options) else 1 + ceil((last_lag - options.horizon) / delay)
+        if covering > LIMITS["dimension"]:
+            raise ValueError(
+                f"this score needs dimension={covering:,} to reach max_lag={options.max_lag:,}, "
+                f"over the limit of {LIMITS['dimension']:,}; raise delay, or use the default score"
+            )
         if dimension is None and paper:
             dimension = max(covering, 2 * _STATES_PER_NODE * len(recording.names) + 1)
         elif dimension is None:

@@ -15,6 +15,8 @@ from .series import Recording
 from .surrogates import SURROGATES
 
 MAX_SURROGATES = 100_000
+LIMITS = {"k": 1_000, "dimension": 1_000, "max_lag": 10_000}
+"""Time and memory grow with each, so that far larger values would never finish."""
 ESTIMATORS = ("ksg", "gaussian", "discrete")
 
 Auto = Literal["auto"] | None
@@ -144,6 +146,11 @@ def check_count(name: str, value: Any, least: int = 1) -> None:
     whole = isinstance(value, Integral) and not isinstance(value, bool)
     if value is not None and not (whole and least <= value < 2**63):
         raise ValueError(f"{name}={value!r} must be a whole number, {least} or more")
+    if value is not None and value > LIMITS.get(name, value):
+        raise ValueError(
+            f"{name}={value:,} is over the limit of {LIMITS[name]:,}; lower it, or thin the rows "
+            "if the series change slowly"
+        )
 
 
 def per_node(name: str, value: PerNode | None, recording: Recording) -> list[int | None]:

@@ -11,6 +11,7 @@ import pandas as pd
 from .arrays import Floats, Ints
 from .read import as_trials, axis_names, on_time_axis
 
+MAX_NODES = 1_000
 JITTER = 1e-8
 """Breaks ties among standardised values, which the KSG estimator cannot bear."""
 
@@ -125,6 +126,11 @@ def _check_size(trials: list[pd.DataFrame]) -> None:
         raise ValueError(
             f"the data have {n_samples} rows and {n_nodes} columns, but time must run down the "
             'rows; transpose them (data.T, or axes="node,time") or give more rows'
+        )
+    if n_nodes > MAX_NODES:
+        raise ValueError(
+            f"the data have {n_nodes:,} columns, over the limit of {MAX_NODES:,}, since every "
+            "pair is tested; choose some of them, or average similar ones"
         )
 
 

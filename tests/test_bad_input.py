@@ -204,3 +204,19 @@ def test_options_in_other_spellings():
 def test_too_few_rows_for_stability_are_blamed_on_it():
     with pytest.raises(ValueError, match=r"stability.*too few rows"):
         learn_structure(DATA[:36], engine="numba", stability=2)
+
+
+@pytest.mark.parametrize(
+    ("shape", "options"),
+    [
+        ((1100, 1001), {}),
+        ((30_000, 2), {"k": 20_000}),
+        ((30_000, 2), {"dimension": [1, 10_000]}),
+        ((30_000, 2), {"max_lag": 15_000}),
+        ((30_000, 2), {"max_lag": 5_000, "score": "te"}),
+    ],
+    ids=str,
+)
+def test_work_that_cannot_finish_is_refused(shape, options):
+    with pytest.raises(ValueError, match="over the limit of"):
+        learn_structure(np.random.default_rng(0).standard_normal(shape), **options)
