@@ -148,10 +148,11 @@ def _opened(
     term = Term(1, (first,), tuple(map(embedding.past, range(2, len(nodes)))), embedding.estimator)
     n_rows = len(embedding.times(1, term.given, 0))
     k, theiler = embedding.neighbours(1, n_rows)
-    if n_rows < k + 2 * theiler + 2:
+    needed = 2 + max(k + 2 * theiler, sum(len(n.columns) * n.dimension for n in nodes))
+    if n_rows < needed:
         raise ValueError(
             f"too few rows: of {len(recording.values)} samples, {n_rows} rows are left after "
-            f"embedding and gaps, and k={k} with theiler={theiler} needs {k + 2 * theiler + 2}; "
+            f"embedding and gaps, but {needed} are needed (k={k}, theiler={theiler}); "
             "give more data, or lower dimension, delay, lag, k or theiler"
         )
     with open_store(embedding, options) as store:

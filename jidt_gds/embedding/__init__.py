@@ -99,4 +99,5 @@ class Embedding(Protocol):
 def enough_rows(embedding: Embedding, target: int, n_rows: int) -> bool:
     """Whether a term can be estimated and tested."""
     k, theiler = embedding.neighbours(target, n_rows)
-    return n_rows >= max(MIN_ROWS, k + 2 * theiler + 2)
+    two_pasts = 2 * embedding.describe(target)["dimension"]
+    return n_rows >= max(MIN_ROWS, k + 2 * theiler + 2, two_pasts + 2)
