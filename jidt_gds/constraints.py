@@ -18,7 +18,8 @@ def parents_in(
 ) -> list[Parents]:
     """Each node's parents in a graph whose nodes are column names."""
     parents: list[set[int]] = [set() for _ in recording.names]
-    for source, target in as_digraph([] if graph is None else graph, argument).edges:
+    edges = as_digraph([] if graph is None else graph, argument, recording.names).edges
+    for source, target in edges:
         if source == target and not self_links:
             raise ValueError(f"{argument} links {source!r} to itself; its own past is always used")
         parents[recording.node(target, argument)].add(recording.node(source, argument))

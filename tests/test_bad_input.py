@@ -6,7 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jidt_gds import kl_divergence, learn_structure, significance, simulate, transfer_entropy
+from jidt_gds import (
+    compare,
+    kl_divergence,
+    learn_structure,
+    significance,
+    simulate,
+    transfer_entropy,
+)
 
 DATA = simulate([("a", "b"), ("b", "c")], 400, system="linear")
 
@@ -222,3 +229,11 @@ def test_too_few_rows_for_stability_are_blamed_on_it():
 def test_work_that_cannot_finish_is_refused(shape, options):
     with pytest.raises(ValueError, match="over the limit of"):
         learn_structure(np.random.default_rng(0).standard_normal(shape), **options)
+
+
+@pytest.mark.parametrize("names", [["a", "b", "c"], [2, 1, 0]])
+def test_an_adjacency_array_is_in_the_order_of_the_columns(names):
+    data, chain = DATA.set_axis(names, axis=1), np.eye(3, k=1, dtype=int)
+    result = learn_structure(data, engine="numba", required=chain)
+    assert result.settings["required"] == [names[:2], names[1:]]
+    assert compare(result, result.adjacency).f1 == 1

@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 
+import networkx as nx
+
 from .graphs import GraphLike, as_digraph
 
 
@@ -38,9 +40,10 @@ def compare(found: GraphLike, true: GraphLike) -> Comparison:
 
     Each may be a result, a DiGraph, an edge list or an adjacency array [source, target]. The
     nodes are those of both together, and self-links are not scored. A ratio whose denominator
-    is zero is NaN.
+    is zero is NaN. Beside a result, a true array is in the order of the result's nodes.
     """
-    found, true = as_digraph(found, "found"), as_digraph(true, "true")
+    columns = [] if isinstance(found, nx.Graph) else list(getattr(found, "graph", ()))
+    found, true = as_digraph(found, "found"), as_digraph(true, "true", columns)
     if len(found) and len(true) and set(found).isdisjoint(true):
         raise ValueError(
             f"found and true have no node in common ({next(iter(found))!r} against "

@@ -63,12 +63,13 @@ def random_graph(
     return _from_adjacency(possible & (rng.random(possible.shape) * most < mean_in_degree))
 
 
-def as_digraph(graph: GraphLike, argument: str = "graph") -> nx.DiGraph:
+def as_digraph(graph: GraphLike, argument: str = "graph", nodes: Sequence[Any] = ()) -> nx.DiGraph:
     """Return any accepted form of a graph as a DiGraph; errors name `argument`.
 
     The forms are a DiGraph, a result, a table with the columns source and target, an adjacency
     array [source, target] and an edge list. An edge list's nodes are sorted if they are all
-    integers, and otherwise keep the order in which they first appear.
+    integers, and otherwise keep the order in which they first appear. An array with a row
+    for each of `nodes` is in their order.
     """
     given: Any = graph
     if isinstance(given, nx.Graph):
@@ -80,7 +81,10 @@ def as_digraph(graph: GraphLike, argument: str = "graph") -> nx.DiGraph:
     if isinstance(getattr(given, "graph", None), nx.DiGraph):
         return nx.DiGraph(given.graph)
     if isinstance(given, np.ndarray) or _is_nested_adjacency(given):
-        return _from_adjacency(np.asarray(given), argument)
+        found = _from_adjacency(np.asarray(given), argument)
+        return (
+            nx.relabel_nodes(found, dict(enumerate(nodes))) if len(found) == len(nodes) else found
+        )
     if isinstance(given, str) or not isinstance(given, Iterable):
         raise ValueError(f"{argument}={given!r} is not a graph; give {_FORMS}")
     return _from_edges(list(given), argument)
