@@ -1,5 +1,6 @@
 """Transfer entropy between series that the user names, and its test."""
 
+import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -14,9 +15,9 @@ from .embedding import Source, Term
 from .embedding.delay import PAST, Node
 from .method import delay_embedding, open_store, prepared
 from .options import Auto, Options, PerNode, check_choice, check_count, per_node
-from .read import on_time_axis
+from .read import LEFT_OUT, on_time_axis
 from .scores.paper import empirical_pvalue
-from .series import Recording, as_recording, as_table, trials_of
+from .series import Recording, as_recording, as_table, left_out_note, trials_of
 from .terms import TermStore
 
 _SURROGATES = 199
@@ -191,7 +192,10 @@ def _lined_up(trial: list[tuple[str, Any]]) -> dict[str, list[pd.DataFrame]]:
             raise ValueError(f"{role} has more columns than rows; time must run down the rows")
         if not isinstance(part, pd.Series | pd.DataFrame | dict):
             table = table.set_axis(indexes.get(len(table), table.index))
-        tables[role].append(on_time_axis(table))
+        tables[role].append(timed := on_time_axis(table))
+        for name in timed.attrs.get(LEFT_OUT, ()):
+            if name in map(str, table.columns):
+                warnings.warn(f"{role}: {left_out_note(name)}", stacklevel=1)
     for role, parts in tables.items():
         for part in parts:
             _check_times(role, part.index, tables["target"][0].index)

@@ -77,7 +77,7 @@ class Method:
             "unit": "nats",
             "n_samples": len(recording.values),
             "n_trials": recording.n_trials,
-            "notes": self.notes,
+            "notes": [*recording.notes, *self.notes],
             "versions": {"jidt-gds": __version__, **{name: version(name) for name in libraries}},
         }
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from .arrays import Floats, Ints
-from .read import as_trials, axis_names, on_time_axis
+from .read import LEFT_OUT, as_trials, axis_names, on_time_axis
 
 MAX_NODES = 1_000
 JITTER = 1e-8
@@ -24,6 +24,7 @@ class Recording:
     values: Floats
     trial: Ints
     index: pd.Index
+    notes: Sequence[str] = ()
 
     @cached_property
     def position(self) -> Ints:
@@ -156,7 +157,15 @@ def as_recording(trials: list[pd.DataFrame], *, discrete: bool) -> Recording:
     names = columns.tolist()
     values = [_column(name, column, discrete) for name, column in table.items()]
     trial_of_row = np.repeat(np.arange(len(trials)), [len(trial) for trial in trials])
-    return Recording(names, np.array(values).T, trial_of_row, table.index)
+    notes = [left_out_note(name) for name in trials[0].attrs.get(LEFT_OUT, ())]
+    return Recording(names, np.array(values).T, trial_of_row, table.index, notes)
+
+
+def left_out_note(name: Hashable) -> str:
+    return (
+        f"Column {name!r} was taken for a clock or row counter, and is no node. If it is a "
+        "measurement, pass an array, or read the file with time=None (--no-time)."
+    )
 
 
 def _column(name: Hashable, column: pd.Series, discrete: bool) -> Floats:

@@ -2,6 +2,6 @@
 
 from .axes import as_trials, axis_names
 from .files import read_series
-from .time_axis import on_time_axis
+from .time_axis import LEFT_OUT, on_time_axis
 
-__all__ = ["as_trials", "axis_names", "on_time_axis", "read_series"]
+__all__ = ["LEFT_OUT", "as_trials", "axis_names", "on_time_axis", "read_series"]

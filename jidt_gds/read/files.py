@@ -17,8 +17,8 @@ from .options import NO_TIME, Options, listing, look_up, spell
 from .several import join_files, match_trials
 from .table import Table, holds_text
 from .text import read_text
-from .time_axis import fill_gaps, find_times, in_order
-from .time_column import find_time_columns
+from .time_axis import LEFT_OUT, fill_gaps, find_times, in_order
+from .time_column import doubtful, find_time_columns
 from .workbooks import read_excel, read_parquet
 
 PathLike = str | os.PathLike[str]
@@ -203,7 +203,9 @@ def _ordered(table: Table, options: Options) -> pd.DataFrame:
             f"it has no column to read besides the time axis {listing(time_columns)}; "
             f"if that is a measurement, pass {NO_TIME}"
         )
-    return in_order(pd.DataFrame(nodes), times, table.place)
+    ordered = in_order(pd.DataFrame(nodes), times, table.place)
+    ordered.attrs[LEFT_OUT] = doubtful(frame, [n for n in time_columns if n in chosen], options)
+    return ordered
 
 
 def _without_empty_rows(table: Table) -> Table:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from .options import listing, spell
-from .time_axis import fill_gaps
+from .time_axis import LEFT_OUT, fill_gaps
 
 
 def join_files(paths: list[Path], frames: list[pd.DataFrame]) -> pd.DataFrame:
@@ -26,6 +26,7 @@ def join_files(paths: list[Path], frames: list[pd.DataFrame]) -> pd.DataFrame:
             f"cannot join {listing(map(str, paths))}: they have no time in common; "
             f"if they are repeated recordings, pass {spell('trials', True)}"
         )
+    joined.attrs[LEFT_OUT] = sorted({name for frame in frames for name in frame.attrs[LEFT_OUT]})
     return fill_gaps(joined)
 
 

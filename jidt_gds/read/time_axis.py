@@ -10,12 +10,14 @@ from ..arrays import Ints
 from .options import NO_TIME, Options, spell
 from .sampling import Sampling, UnevenError, find_sampling
 from .table import Place, holds_text, row_number
-from .time_column import holds_times, read_times, take_time
+from .time_column import doubtful, holds_times, read_times, take_time
 
 _CELLS_FILLED_FREELY = 10_000_000
 _CELLS_FILLED_AT_MOST = 50_000_000
 _SHORTENED_GAP = 10_000
 _MARK = "jidt_gds_time_axis"
+LEFT_OUT = "jidt_gds_left_out"
+"""The key in a table's `attrs` for the columns that were taken for clocks, but may be none."""
 
 
 def on_time_axis(frame: pd.DataFrame) -> pd.DataFrame:
@@ -31,15 +33,18 @@ def on_time_axis(frame: pd.DataFrame) -> pd.DataFrame:
         )
     if len(frame) < 2 or not frame.columns.is_unique:
         return frame
-    checksum, nodes = frame.attrs.get(_MARK, (None, ()))
+    checksum, kept = frame.attrs.get(_MARK, (None, ()))
     is_array = isinstance(frame.columns, pd.RangeIndex) and not any(map(holds_text, frame.dtypes))
-    settled = is_array or set(map(str, frame.columns)).issubset(nodes)
+    settled = is_array or set(map(str, frame.columns)).issubset(kept)
     if settled and checksum is not None and checksum == _checksum(frame.index):
         return frame
     times, time_columns = find_times(frame, Options(time=None if settled else "auto"), row_number)
     if isinstance(times, pd.RangeIndex) and times.equals(frame.index) and not time_columns:
         return frame
-    return fill_gaps(in_order(frame.drop(columns=time_columns), times, row_number))
+    nodes = frame.drop(columns=time_columns)
+    if time_columns:
+        nodes.attrs[LEFT_OUT] = doubtful(frame, time_columns, Options())
+    return fill_gaps(in_order(nodes, times, row_number))
 
 
 def find_times(

@@ -86,6 +86,16 @@ def take_time(
     return pd.Index(times, name=label), used + spare
 
 
+def doubtful(frame: pd.DataFrame, time_columns: list[Hashable], options: Options) -> list[str]:
+    """The time columns that could be measurements, such as a running total or a steady ramp."""
+    return [
+        str(name)
+        for name in time_columns
+        if not (holds_times(frame[name]) or is_time_name(name) or str(name) == str(options.time))
+        and not (name == time_columns[0] and _may_count(name, frame.columns))
+    ]
+
+
 def holds_times(column: pd.Series) -> bool:
     if column.dtype.kind in "mM" or isinstance(column.dtype, pd.PeriodDtype):
         return True
