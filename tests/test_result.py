@@ -157,3 +157,9 @@ def test_replacing_a_file_keeps_its_link_and_permissions(tmp_path):
     made_up_result().save(link)
     assert load(real).nodes == list("abc")
     assert real.stat().st_mode & 0o777 == 0o600
+
+
+def test_a_graph_emptied_by_max_parents_is_not_called_independent():
+    text = made_up_result(edges=(), reasons={("a", "b"): Reason.MAX_PARENTS}).summary()
+    assert "max_parents" in text
+    assert "independent" not in text

@@ -91,7 +91,7 @@ def _found(result: "Result") -> Iterator[Block]:
 def _closest(result: "Result") -> Iterator[Block]:
     """Explain an empty graph by the candidates that came nearest to their thresholds."""
     missed = _with_reason(result, Reason.NOT_SIGNIFICANT, Reason.NO_GAIN)
-    if missed.empty:
+    if missed.empty or len(_with_reason(result, Reason.MAX_PARENTS)):
         return
     missed = missed.assign(gap=missed["threshold"] - missed["transfer_entropy"])
     yield "No candidate passed its threshold. The closest were:"
