@@ -1,5 +1,7 @@
 """Text files give the clean file's result, or a message that says what to do."""
 
+import gzip
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -160,3 +162,12 @@ def test_round_trip(tmp_path_factory, seed, width, style, line_end, header):
         na_rep="NaN",
     )
     np.testing.assert_allclose(read_series(path), values, rtol=1e-11)
+
+
+def test_compressed_text(tmp_path):
+    path, packed = tmp_path / "data.csv.gz", gzip.compress(CLEAN.encode())
+    path.write_bytes(packed)
+    assert read_series(path).equals(pd.DataFrame(VALUES, columns=["x", "y"]))
+    path.write_bytes(packed[:-12])
+    with pytest.raises(ValueError, match=r"data\.csv\.gz: it is damaged"):
+        read_series(path)

@@ -30,7 +30,8 @@ _TABLE_READERS: dict[str, Callable[[Path, Options], Table]] = {
     ".parquet": read_parquet,
     ".pq": read_parquet,
 }
-_UNREAD = {".xls", ".ods", ".pkl", ".pickle", ".h5", ".hdf5", ".nc", ".json", ".gz", ".zip", ".edf"}
+_UNREAD = {".xls", ".ods", ".pkl", ".pickle", ".h5", ".hdf5", ".nc", ".json", ".edf"}
+_UNREAD |= {".zip", ".bz2", ".xz", ".zst"}
 
 
 def read_series(

@@ -45,7 +45,7 @@ def match_trials(paths: list[Path], frames: list[pd.DataFrame]) -> list[pd.DataF
 def _stems(paths: list[Path]) -> list[str]:
     """The shortest names that tell the files apart."""
     for names in (
-        [path.stem for path in paths],
+        [Path(path.name.removesuffix(".gz")).stem for path in paths],
         [f"{path.absolute().parent.name}/{path.stem}" for path in paths],
         [str(path) for path in paths],
     ):

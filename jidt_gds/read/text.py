@@ -2,8 +2,10 @@
 
 import codecs
 import csv
+import gzip
 import io
 import re
+import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -19,6 +21,7 @@ from .options import Options, spell
 from .table import Table
 
 _SAMPLE_ROWS = 600
+_MOST_UNPACKED = 2**30
 _COMMENT = re.compile(r"\s*(#(?!N/A|[A-Z/0]+[!?])|%|//|```)")
 _PROSE = re.compile(r"the|of|on|by|for|from|with|and|is|this|data|comment|file|.*[:.,]|", re.I)
 
@@ -51,7 +54,7 @@ class Lines:
 
 
 def read_text(path: Path, options: Options) -> Table:
-    text = _decode(path.read_bytes(), options.encoding)
+    text = _decode(_content(path), options.encoding)
     return parse_lines(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), options)
 
 
@@ -77,6 +80,19 @@ def parse_lines(raw: list[str], options: Options, unit: str = "line") -> Table:
         return f"{unit} {next(islice(source.rows(start), position, None)).line}"
 
     return Table(_parse_body(source, layout, decimal, options), place, decimal)
+
+
+def _content(path: Path) -> bytes:
+    if path.suffix.lower() != ".gz":
+        return path.read_bytes()
+    try:
+        with gzip.open(path) as stream:
+            content = stream.read(_MOST_UNPACKED + 1)
+    except (EOFError, zlib.error) as error:
+        raise ValueError(f"it is damaged ({error}); copy or compress it again") from error
+    if len(content) > _MOST_UNPACKED:
+        raise ValueError("it unpacks to over the limit of 1 GiB; unpack it first")
+    return content
 
 
 def _decode(content: bytes, encoding: str) -> str:
