@@ -171,3 +171,17 @@ def test_compressed_text(tmp_path):
     path.write_bytes(packed[:-12])
     with pytest.raises(ValueError, match=r"data\.csv\.gz: it is damaged"):
         read_series(path)
+
+
+@pytest.mark.parametrize(
+    ("header", "names"),
+    [
+        ("heart rate   chest volume", ["heart rate", "chest volume"]),
+        ("heart rate\tbreath", ["heart rate", "breath"]),
+        ("x (m) y [kg]", ["x (m)", "y [kg]"]),
+        ("A night in bed", [0, 1]),
+        ("Patient name:  unknown", [0, 1]),
+    ],
+)
+def test_names_with_spaces_above_spaced_data(read, header, names):
+    assert read(header + "\n" + BODY.replace(",", " ")).equals(pd.DataFrame(VALUES, columns=names))

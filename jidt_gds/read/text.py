@@ -70,7 +70,9 @@ def parse_lines(raw: list[str], options: Options, unit: str = "line") -> Table:
     start = layout.data[0].line
     if layout.names is None and options.header is None:
         layout = replace(
-            layout, names=_names_in_comment(raw[start - 2 : start - 1], source, layout)
+            layout,
+            names=_names_in_comment(raw[start - 2 : start - 1], source, layout)
+            or _names_with_spaces(source, layout),
         )
         _check_not_one_column(source, layout, options)
     cells = (cell for row in layout.data[:200] for cell in row.cells)
@@ -176,6 +178,18 @@ def _names_in_comment(above: list[str], source: Lines, layout: Layout) -> list[s
             is_prose = any(_PROSE.fullmatch(name) or is_value(name) for name in names)
             if len(set(names)) == len(names) == layout.width and not is_prose:
                 return names
+    return None
+
+
+def _names_with_spaces(source: Lines, layout: Layout) -> list[str] | None:
+    """Names above spaced data that only wider gaps part, or that each have a bracketed unit."""
+    above = [line for line in source.lines[: layout.data[0].line - 1] if line]
+    if source.separator != " " or not above or layout.width < 2:
+        return None
+    for gap in (r"\s{2,}|\t", r"\s+(?![\s(\[])"):
+        names = re.split(gap, above[-1].strip())
+        if len(names) == layout.width and not any(n.endswith(":") or is_value(n) for n in names):
+            return names
     return None
 
 
