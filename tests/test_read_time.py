@@ -170,3 +170,18 @@ def test_plain_frames_pass_through_and_arguments_are_unchanged():
 def test_an_index_that_restarts_is_refused():
     with pytest.raises(ValueError, match=r"repeats 0.*reset_index"):
         on_time_axis(pd.concat([pd.DataFrame({"x": X})] * 2))
+
+
+@pytest.mark.parametrize("rate", [700, 750, 800, 900])
+def test_a_last_digit_that_skips_like_clockwork_is_no_gap(rate):
+    seconds = (np.arange(N) / rate).round(3)
+    for times in (seconds, pd.Timestamp("2020") + pd.to_timedelta((seconds * 1000).round(), "ms")):
+        np.testing.assert_array_equal(on_time_axis(pd.DataFrame({"time": times, "x": X}))["x"], X)
+
+
+@pytest.mark.parametrize(
+    ("step", "lost"), [(1, range(3, N - 1, 7)), (1e-3, [5, 9, 30, 51, 77, 110])]
+)
+def test_missing_sundays_and_scattered_losses_are_gaps(step, lost):
+    table = pd.DataFrame({"time": np.arange(N) * step, "x": X}).drop(index=list(lost))
+    np.testing.assert_array_equal(on_time_axis(table)["x"], with_gaps(lost))

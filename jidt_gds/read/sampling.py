@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ..arrays import Floats, Ints
 
 _JITTER = 0.1  # of a step
+_SKIPS = 5  # fewer could be evenly spread by chance
 _DAY = pd.Timedelta(days=1)
 
 
@@ -79,6 +80,17 @@ def _is_rounding(steps: NDArray[Any], single: NDArray[np.bool_], errors: Floats)
     return bool(np.ptp(drift) <= digit * (0.3 + np.sqrt(1 + np.count_nonzero(~single))))
 
 
+def _skips_a_digit(step: float, spans: Ints) -> bool:
+    """Whether a step is one decimal and doubles like clockwork, as 750 Hz does in milliseconds."""
+    doubles, decimals = np.flatnonzero(spans > 1), -np.log10(step)
+    if len(doubles) < _SKIPS or spans.max() > 2 or abs(decimals - max(1, round(decimals))) > 1e-3:
+        return False
+    between = np.diff(doubles)
+    return bool(
+        np.ptp(between) <= 2 and max(doubles[0], len(spans) - doubles[-1]) <= between.max() + 1
+    )
+
+
 def _whole_steps(times: pd.Index, ticks: Ints) -> Sampling:
     steps = np.diff(ticks)
     step = np.gcd.reduce(steps)
@@ -90,6 +102,9 @@ def _clock_sampling(times: pd.Index) -> Sampling:
     is_time = times.dtype.kind in "mM"
     steps = np.diff(times.asi8 if is_time else times.to_numpy()).astype(float)
     spans = count_spans(steps)
+    per_second = np.timedelta64(1, "s") / np.timedelta64(1, times.unit) if is_time else 1
+    if _skips_a_digit(steps.min() / per_second, spans):
+        spans = np.ones_like(spans)
 
     def later(i: Ints, n: Ints) -> pd.Index:
         offsets = n * (steps[i] / spans[i])
