@@ -97,6 +97,7 @@ def test_a_scheduler_gives_the_local_result(run):
         ("learn missing.csv", "missing.csv"),
         ("learn data.csv --alpha 2", "alpha=2"),
         ("learn data.csv --k many", "--k"),
+        ("learn data.csv ./data.csv --trials", "given twice"),
         ("learn data.csv --preset netrd", "--method oce"),
         ("learn data.csv --engine cuda", "numba"),
         ("learn data.csv --required rain sea", "sea"),

@@ -1,6 +1,7 @@
 """`read_series`: from paths to evenly sampled tables."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -118,6 +119,8 @@ def _as_list(value: Any) -> list[Any]:
 def _check_files(paths: list[Path], join: bool, trials: bool) -> None:
     if not paths:
         raise ValueError("no file was given")
+    if twice := [str(path) for path, count in Counter(paths).items() if count > 1]:
+        raise ValueError(f"{listing(twice)} is given twice; name each file once")
     if (join and trials) or (len(paths) > 1 and not (join or trials)):
         raise ValueError(
             f"how do {listing(map(str, paths))} belong together? Pass either "

@@ -44,14 +44,10 @@ def match_trials(paths: list[Path], frames: list[pd.DataFrame]) -> list[pd.DataF
 
 def _stems(paths: list[Path]) -> list[str]:
     """The shortest names that tell the files apart."""
-    for names in (
-        [Path(path.name.removesuffix(".gz")).stem for path in paths],
-        [f"{path.absolute().parent.name}/{path.stem}" for path in paths],
-        [str(path) for path in paths],
-    ):
-        if len(set(names)) == len(paths):
-            return names
-    raise ValueError(f"a file is given twice among {listing(names)}")
+    stems = [Path(path.name.removesuffix(".gz")).stem for path in paths]
+    folders = [f"{path.absolute().parent.name}/{s}" for path, s in zip(paths, stems, strict=True)]
+    distinct = (names for names in (stems, folders) if len(set(names)) == len(paths))
+    return next(distinct, [str(path) for path in paths])
 
 
 def _kind(times: pd.Index) -> str:
