@@ -46,8 +46,8 @@ def plot_null(
 def _plot_pair(result: Result, source: Hashable, target: Hashable, ax: Axes | None) -> Axes:
     if (source, target) not in result.null_distributions:
         raise ValueError(
-            f"no surrogates were drawn for source={source!r} and target={target!r}; "
-            "name a pair that is in result.null_distributions"
+            f"no surrogates were drawn for source={source!r} and target={target!r} "
+            "(a clear miss needs none); name a pair that is in result.null_distributions"
         )
     row = next(
         r for r in result.candidates.itertuples() if (r.source, r.target) == (source, target)
