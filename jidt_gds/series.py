@@ -64,6 +64,8 @@ def trials_of(data: Any, axes: str | Sequence[str] | None = None) -> list[Any]:
 
 
 def _is_table(item: Any) -> bool:
+    if isinstance(item, dict):  # of series, not the values of one row
+        return any(map(_shape, item.values()))
     return len(_shape(item)) == 2
 
 

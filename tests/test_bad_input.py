@@ -237,3 +237,9 @@ def test_an_adjacency_array_is_in_the_order_of_the_columns(names):
     result = learn_structure(data, engine="numba", required=chain)
     assert result.settings["required"] == [names[:2], names[1:]]
     assert compare(result, result.adjacency).f1 == 1
+
+
+def test_a_list_of_dicts_holds_trials_or_rows():
+    trials = [dict(DATA[:150]), dict(DATA[150:])]
+    assert learn_structure(trials, engine="numba").settings["n_trials"] == 2
+    assert learn_structure(DATA.to_dict("records"), engine="numba").settings["n_trials"] == 1
