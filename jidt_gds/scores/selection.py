@@ -10,6 +10,9 @@ from . import Finding
 from .links import Link, Links
 from .synergy import strongest_pair
 
+_ADDED_AT_ONCE = 3
+"""Sources whose effects partly cancel are weak alone, and show their strength side by side."""
+
 
 def select(links: Links, space: Space, pair_level: float) -> list[Parents]:
     """Parents of which each counts given the others. Targets advance together, to share batches.
@@ -53,7 +56,7 @@ class _Target:
 
     def step(self, found: dict[int, Finding]) -> bool:
         """Make the first change that applies, if any does."""
-        return self._relag(found) or self._drop(found) or self._add(found) or self._add_pair()
+        return self._relag(found) or self._add(found) or self._drop(found) or self._add_pair()
 
     def _relag(self, found: dict[int, Finding]) -> bool:
         """Move a parent to the lag that is best now that the others are known."""
@@ -65,6 +68,13 @@ class _Target:
                 return True
         return False
 
+    def _add(self, found: dict[int, Finding]) -> bool:
+        passing = [found[source].evidence for source in self._fresh(1) if found[source].counts]
+        passing.sort(key=lambda evidence: -evidence.gain)
+        room = min(_ADDED_AT_ONCE, self.space.max_parents - len(self.parents))
+        self._take(*(evidence.source for evidence in passing[:room]))
+        return bool(passing)
+
     def _drop(self, found: dict[int, Finding]) -> bool:
         optional = sorted(self.parents - self.space.required[self.node])
         idle = [parent for parent in optional if not found[parent].counts]
@@ -72,12 +82,6 @@ class _Target:
             gains = [np.nan_to_num(found[parent].evidence.gain, nan=-np.inf) for parent in idle]
             self.parents -= {idle[np.argmin(gains)]}
         return bool(idle)
-
-    def _add(self, found: dict[int, Finding]) -> bool:
-        passing = [found[source].evidence for source in self._fresh(1) if found[source].counts]
-        if passing:
-            self._take(max(passing, key=lambda evidence: evidence.gain).source)
-        return bool(passing)
 
     def _add_pair(self) -> bool:
         given = self.links.given(self.node, self.parents)
