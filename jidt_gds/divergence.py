@@ -3,11 +3,14 @@
 from dataclasses import replace
 from typing import Any, Unpack
 
+import numpy as np
+
 from .constraints import allowed_graphs, parents_in
-from .embedding import Source, Term, enough_rows
+from .embedding import Embedding, Source, Term, enough_rows
 from .embedding.delay import SAMPLE, DelayEmbedding
 from .method import Method, method_for
 from .options import Options, Scoring
+from .scores import Score
 from .search import Family
 from .series import as_network
 from .terms import TermStore
@@ -22,7 +25,7 @@ def score_graph(data: Any, graph: Any, **options: Unpack[Scoring]) -> float:
     method = _method(data, Options.only(Scoring.__annotations__, **options))
     families = _families(method, graph)
     with method.store() as store:
-        return _score(method, store, families)
+        return sum(_score(method, store).values(families))
 
 
 def stochastic_interaction(data: Any, **options: Unpack[Scoring]) -> float:
@@ -40,11 +43,18 @@ def kl_divergence(data: Any, graph: Any, **options: Unpack[Scoring]) -> float:
     graph's score "te". The options are those of `learn_structure`.
     """
     chosen = Options.only(Scoring.__annotations__, **options)
-    estimator = chosen.estimator or ("gaussian" if chosen.score == "tea" else "ksg")
+    estimator = chosen.estimator or ("gaussian" if chosen.score == "tea" else None)
     method = _method(data, replace(chosen, score="te", estimator=estimator))
-    families = _families(method, graph)
+    families, embedding = _families(method, graph), method.embedding
     with method.store() as store:
-        return _interaction(store) - _score(method, store, families)
+        score = _score(method, store)
+        if isinstance(embedding, DelayEmbedding):
+            interaction = _chained_interaction(store, embedding)
+        else:
+            nodes = frozenset(range(len(families)))
+            complete = [Family(node, nodes - {node}) for node in nodes]
+            interaction = sum(score.values(complete)) + _shared_surprise(embedding)
+        return interaction - sum(score.values(families))
 
 
 def _method(data: Any, options: Options) -> Method:
@@ -58,24 +68,38 @@ def _families(method: Method, graph: Any) -> list[Family]:
     ]
 
 
-def _score(method: Method, store: TermStore, families: list[Family]) -> float:
-    score = method.score(store, allowed_graphs(method.embedding.recording, None, None, None, False))
-    return sum(score.values(families))
+def _score(method: Method, store: TermStore) -> Score:
+    return method.score(store, allowed_graphs(method.embedding.recording, None, None, None, False))
 
 
-def _interaction(store: TermStore) -> float:
+def _check_rows(embedding: Embedding, target: int, n_rows: int) -> None:
+    if not enough_rows(embedding, target, n_rows):
+        raise ValueError(f"only {n_rows} rows have no gap in any column; leave some out")
+
+
+def _chained_interaction(store: TermStore, embedding: DelayEmbedding) -> float:
     """Sum, by the chain rule, what each future shares with other pasts and with earlier futures."""
-    embedding = store.embedding
-    assert isinstance(embedding, DelayEmbedding)
     nodes, terms = range(len(embedding.nodes)), []
     for target in nodes:
         chain = [embedding.past(node) for node in nodes if node != target]
-        n_rows = len(embedding.times(target, tuple(chain), target))
-        if not enough_rows(embedding, target, n_rows):
-            raise ValueError(f"only {n_rows} rows have no gap in any column; leave some out")
+        _check_rows(embedding, target, len(embedding.times(target, tuple(chain), target)))
         chain += [Source(node, 0, SAMPLE) for node in range(target)]
         terms += [
             Term(target, (source,), tuple(chain[:i]), embedding.estimator)
             for i, source in enumerate(chain)
         ]
     return float(sum(values[0] for values in store.observed(terms)))
+
+
+def _shared_surprise(embedding: Embedding) -> float:
+    """What the futures share beyond all pasts: the Gaussian multi-information of the residuals."""
+    nodes = range(len(embedding.recording.names))
+    surprises = np.full(embedding.recording.values.shape, np.nan)
+    for target in nodes:
+        others = tuple(embedding.forms(target, node)[0][1][0] for node in nodes if node != target)
+        _check_rows(embedding, target, len(embedding.times(target, others, others[0].node)))
+        rows, times, _ = embedding.embed(Term(target, others[:1], others, "gaussian"))
+        surprises[times, target] = rows.future[:, 0]
+    whole = surprises[~np.isnan(surprises).any(axis=1)]
+    _check_rows(embedding, 0, len(whole))
+    return float(-np.linalg.slogdet(np.corrcoef(whole.T))[1] / 2)

@@ -101,7 +101,7 @@ def learn_structure(
     recording = as_network(data, discrete=estimator == "discrete", axes=axes)
     space = allowed_graphs(recording, required, forbidden, max_parents, acyclic)
     if search == "exact":
-        check_exact(space, screened=is_default(options))
+        check_exact(space, screened=is_default(options) and options.score == "tee")
     result = _learn(recording, options, space, search)
     if not stability:
         return result

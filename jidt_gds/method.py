@@ -16,7 +16,7 @@ from .embedding.delay import SAMPLE, DelayEmbedding, Node
 from .embedding.scales import Chooser, Past, theiler_window
 from .options import LIMITS, MAX_SURROGATES, Options, check_choice, per_node
 from .scores import Score
-from .scores.default import DefaultScore
+from .scores.default import DefaultScore, UnpenalisedScore
 from .scores.paper import TEAScore, TEEScore, TEScore, surrogates_needed
 from .scores.testing import DEFAULT_SURROGATES, MIN_SURROGATES
 from .search import Space
@@ -49,7 +49,8 @@ class Method:
 
     def score(self, store: TermStore, space: Space) -> Score:
         if is_default(self.options):
-            return DefaultScore(store, space, self.alpha, self.n_surrogates)
+            kind = DefaultScore if self.options.score == "tee" else UnpenalisedScore
+            return kind(store, space, self.alpha, self.n_surrogates)
         assert isinstance(self.embedding, DelayEmbedding)
         common = store, self.embedding, self.alpha, self.options.preset is None
         if self.options.score == "tee":
@@ -87,7 +88,9 @@ class Method:
 
 
 def is_default(options: Options) -> bool:
-    return options.preset is None and options.score == "tee"
+    """Whether the default method applies. It serves "te" too, unless told how to estimate."""
+    automatic = (options.estimator, options.dimension, options.delay) == (None, None, None)
+    return not options.preset and (options.score == "tee" or (options.score == "te" and automatic))
 
 
 def open_store(embedding: Embedding, options: Options) -> TermStore:
@@ -136,7 +139,7 @@ def method_for(recording: Recording, options: Options) -> Method:
 
 
 def surrogate_count(options: Options, alpha: float, notes: list[str]) -> int:
-    if options.score != "tee":
+    if options.score != "tee" and not is_default(options):
         return 0
     needed = surrogates_needed(alpha) if options.preset == "paper" else np.inf
     count = options.n_surrogates or (int(needed) if options.preset else DEFAULT_SURROGATES)

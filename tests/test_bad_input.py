@@ -222,7 +222,7 @@ def test_too_few_rows_for_stability_are_blamed_on_it():
         ((30_000, 2), {"k": 20_000}),
         ((30_000, 2), {"dimension": [1, 10_000]}),
         ((30_000, 2), {"max_lag": 15_000}),
-        ((30_000, 2), {"max_lag": 5_000, "score": "te"}),
+        ((30_000, 2), {"max_lag": 5_000, "score": "tea"}),
     ],
     ids=str,
 )

@@ -259,3 +259,19 @@ def test_options_are_used_and_recorded(options):
 
 def test_a_short_recording_works():
     assert edges(driven(25, lambda x: 2 * x, shape=(60, 2))) == {(0, 1)}
+
+
+def test_parents_whose_effects_cancel_are_found():
+    data = noise(26, (1500, 4))
+    data[:, :3] = 0.3 * data[:, :3] + noise(27, (1500, 1))
+    data[1:, 3] += 2 * (data[:-1, 0] - data[:-1, 1])
+    assert edges(data) == {(0, 3), (1, 3)}
+
+
+def test_only_edges_that_feedback_would_keep_are_blamed_on_a_cycle():
+    ring = [(0, 1), (1, 2), (2, 3), (3, 0)]
+    data = simulate(ring, 4000, system="linear", seed=28)
+    result = learn(data)
+    blamed = result.candidates.query("reason == 'would close a cycle'")
+    assert {*result.graph.edges, *zip(blamed.source, blamed.target, strict=True)} >= set(ring)
+    assert len(blamed) == 1

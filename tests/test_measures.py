@@ -141,3 +141,18 @@ def test_a_list_beside_one_trial_is_several_series():
     (x, y), (z, _) = pair(300), pair(300, seed=1)
     both = transfer_entropy(np.column_stack([x, z]), y, **GAUSSIAN)
     assert transfer_entropy([x, z], y, [], **GAUSSIAN) == both
+
+
+def test_the_true_lorenz_graph_loses_least():
+    truth = [(0, 1), (1, 2), (1, 3)]
+    data = simulate(truth, 2000, seed=2)
+    graphs = [truth, truth[:2], truth[:1], []]
+    losses = [kl_divergence(data, graph, engine="numba") for graph in graphs]
+    assert losses == sorted(losses)
+    assert abs(losses[0]) < 0.2 * losses[-1]
+
+
+def test_automatic_interaction_counts_what_is_shared_at_the_same_time():
+    common, a, b = np.random.default_rng(3).standard_normal((3, 4000))
+    value = stochastic_interaction(np.column_stack([common + a, common + b]), engine="numba")
+    assert value == pytest.approx(-np.log(1 - 0.5**2) / 2, abs=0.02)

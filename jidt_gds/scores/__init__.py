@@ -16,7 +16,8 @@ class Evidence:
     """One source's transfer entropy to a target, and what it had to exceed.
 
     `value` is NaN where the rows were too few. `stopped_early` says that fewer surrogates were
-    drawn than asked for, since more could not have mattered.
+    drawn than asked for, since more could not have mattered. Where several forms were tried and
+    none passed, `steady_value` is the least of their values, which holds the least noise.
     """
 
     source: Source
@@ -28,6 +29,7 @@ class Evidence:
     pvalue: float = np.nan
     stopped_early: bool = False
     null: Floats = field(default_factory=lambda: np.empty(0))
+    steady_value: float = np.nan
 
     @property
     def gain(self) -> float:

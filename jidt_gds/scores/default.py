@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from math import inf, isnan
 
 import networkx as nx
-import numpy as np
 
 from ..search import Family, Parents, Space, as_graph
 from ..terms import TermStore
-from . import Finding
+from . import Evidence, Finding
 from .links import Link, Links
 from .selection import select
 from .testing import Tester
@@ -41,7 +41,7 @@ class DefaultScore:
         test = Tester(store, alpha, len(pairs) / _SINGLE_SHARE, n_surrogates)
         self._links, self._space = Links(store, test, pairs), space
         self._selected = select(self._links, space, _PAIR_SHARE * alpha / n_nodes)
-        self._gains: dict[Family, list[float]] = {}
+        self._chains: dict[Family, list[Evidence]] = {}
         self._checked: dict[Family, bool] = {}
 
     def screened(self) -> Space:
@@ -67,27 +67,30 @@ class DefaultScore:
     def findings(
         self, parents: Sequence[Parents], pairs: Sequence[tuple[int, int]]
     ) -> list[Finding]:
-        return self._links.findings(Link(s, t, parents[t] - {s}) for s, t in pairs)
+        found = self._links.findings(Link(s, t, parents[t] - {s}) for s, t in pairs)
+        return [
+            replace(finding, counts=False) if self._stands_in(s, t) else finding
+            for (s, t), finding in zip(pairs, found, strict=True)
+        ]
 
     def values(self, families: Sequence[Family]) -> list[float]:
         best = {target: Family(target, self._selected[target]) for target, _ in families}
-        chains = {f: self._chain(f) for f in [*families, *best.values()] if f not in self._gains}
-        self._links.findings(link for chain in chains.values() for link in chain)
-        for family, chain in chains.items():
-            gains = [finding.evidence.gain for finding in self._links.findings(chain)]
-            self._gains[family] = np.nan_to_num(gains).tolist()
+        self._follow([*families, *best.values()])
+
+        def gains(family: Family) -> list[float]:
+            return [each.gain for each in self._chains[family] if not isnan(each.gain)]
 
         def value(family: Family) -> float:
-            most = float(sum(max(gain, 0) for gain in self._gains[best[family.target]]))
+            most = float(sum(max(gain, 0) for gain in gains(best[family.target])))
             if family == best[family.target]:
                 return most
-            return min(sum(self._gains[family]), most - 1e-9) if family.parents else 0.0
+            return min(sum(gains(family)), most - 1e-9) if family.parents else 0.0
 
         return [value(family) for family in families]
 
     def bounds(self, families: Sequence[Family]) -> list[float]:
         values = zip(families, self.values(families), strict=True)
-        return [value if self._checked.get(family, True) else -np.inf for family, value in values]
+        return [value if self._checked.get(family, True) else -inf for family, value in values]
 
     def tighten(self, families: Sequence[Family]) -> bool:
         checks = {
@@ -100,6 +103,11 @@ class DefaultScore:
             self._checked[family] = all(finding.counts for finding in self._links.findings(links))
         return not all(self._checked[family] for family in checks)
 
+    def _stands_in(self, source: int, target: int) -> bool:
+        """Whether a source could pass only in place of a selected parent that was left out."""
+        selected = self._selected[target]
+        return source not in selected and len(selected) < self._space.max_parents
+
     def _candidates(self, target: int) -> Parents:
         """The parents, and the sources that might stand in for one that would close a cycle."""
         parents = self._selected[target]
@@ -107,6 +115,30 @@ class DefaultScore:
         room = max(0, _CANDIDATES - len(parents))
         return parents.union(self._links.strongest_first(target, spare)[:room])
 
-    def _chain(self, family: Family) -> list[Link]:
-        order = self._links.strongest_first(*family)
-        return [Link(source, family.target, frozenset(order[:i])) for i, source in enumerate(order)]
+    def _follow(self, families: Sequence[Family]) -> None:
+        """Test the parents of each family in turn, each given the stronger ones."""
+        orders = {f: self._links.strongest_first(*f) for f in families if f not in self._chains}
+        chains = {
+            family: [Link(s, family.target, frozenset(order[:i])) for i, s in enumerate(order)]
+            for family, order in orders.items()
+        }
+        self._links.findings(link for chain in chains.values() for link in chain)
+        for family, chain in chains.items():
+            self._chains[family] = [finding.evidence for finding in self._links.findings(chain)]
+
+
+class UnpenalisedScore(DefaultScore):
+    """Equation 27 on the default method's estimates: the same chain, without the thresholds."""
+
+    def screened(self) -> Space:
+        return self._space
+
+    def values(self, families: Sequence[Family]) -> list[float]:
+        self._follow(families)
+        return [
+            float(sum(each.steady_value for each in self._chains[family] if not isnan(each.value)))
+            for family in families
+        ]
+
+    def tighten(self, families: Sequence[Family]) -> bool:
+        return False

@@ -70,6 +70,7 @@ class Tester:
                 best,
                 pvalue=float(np.minimum(best.pvalue, 1)),
                 stopped_early=best.stopped_early and not passed,
+                steady_value=best.value if passed else min(abs(form.value) for form in forms),
             )
         return [self._answers[question] for question in questions]
 
