@@ -7,4 +7,3 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
-Bools = NDArray[np.bool_]

@@ -190,8 +190,8 @@ def _lined_up(trial: list[tuple[str, Any]]) -> dict[str, list[pd.DataFrame]]:
         table = as_table(part)
         if table.shape[1] > len(table):
             raise ValueError(f"{role} has more columns than rows; time must run down the rows")
-        if not isinstance(part, pd.Series | pd.DataFrame | dict):
-            table = table.set_axis(indexes.get(len(table), table.index))
+        if len(table) in indexes and not isinstance(part, pd.Series | pd.DataFrame | dict):
+            table = table.set_axis(indexes[len(table)])
         tables[role].append(timed := on_time_axis(table))
         for name in timed.attrs.get(LEFT_OUT, ()):
             if name in map(str, table.columns):
@@ -211,7 +211,7 @@ def _check_times(role: str, times: pd.Index, target: pd.Index) -> None:
     if times.dtype.kind == target.dtype.kind == "f" and len(times) > 1:
         same = np.abs(times - target).max() < np.diff(target).min() / 2
     else:
-        same = (times == target).all()
+        same = times.equals(target) or (times == target).all()
     if not same:
         raise ValueError(
             f"{role} covers the times {times[0]} to {times[-1]}, but target {target[0]} to "
@@ -224,4 +224,4 @@ def _named(parts: list[pd.DataFrame], role: str) -> pd.DataFrame:
     if len(parts) > 1:
         table = pd.concat([p.set_axis(table.index) for p in parts], axis=1, ignore_index=True)
     names = [role] if table.shape[1] == 1 else [f"{role}[{name}]" for name in table.columns]
-    return table.set_axis(names, axis=1)
+    return table.set_axis(pd.Index(names, dtype=object), axis=1)

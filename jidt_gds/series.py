@@ -146,7 +146,7 @@ def as_recording(trials: list[pd.DataFrame], *, discrete: bool) -> Recording:
         name = columns[columns.duplicated()][0]
         raise ValueError(f"two columns are called {name!r}; rename or drop one")
     for number, trial in enumerate(trials):
-        if trial.shape[1] != len(columns) or set(trial.columns) != set(columns):
+        if number and (trial.shape[1] != len(columns) or set(trial.columns) != set(columns)):
             raise ValueError(
                 f"trial {number} has the columns {list(trial.columns)}, but the first has "
                 f"{list(columns)}; every trial needs the same ones"
@@ -171,12 +171,11 @@ def left_out_note(name: Hashable) -> str:
 
 
 def _column(name: Hashable, column: pd.Series, discrete: bool) -> Floats:
-    column = column.infer_objects()
-    if column.isna().all():
-        raise ValueError(f"column {name!r} is empty; leave it out")
+    if column.dtype == object:
+        column = column.infer_objects()
     if column.dtype.kind in "biuf":
         values = column.to_numpy(np.float64, na_value=np.nan)
-    elif discrete:
+    elif discrete or column.isna().all():
         values = np.where(column.isna(), np.nan, pd.factorize(column, sort=True)[0])
     else:
         raise ValueError(
@@ -184,6 +183,8 @@ def _column(name: Hashable, column: pd.Series, discrete: bool) -> Floats:
             f"{column.dtype}); convert it, leave it out, or use "
             'estimator="discrete" if it holds categories'
         )
+    if np.isnan(values).all():
+        raise ValueError(f"column {name!r} is empty; leave it out")
     if np.isinf(values).any():
         raise ValueError(
             f"column {name!r} is infinite at row {np.isinf(values).argmax()}; "

@@ -52,6 +52,7 @@ class Tester:
     def __init__(self, store: TermStore, alpha: float, n_pairs: float, n_surrogates: int) -> None:
         self._store, self._embedding = store, store.embedding
         self._alpha, self._n_pairs, self._n_surrogates = alpha, n_pairs, n_surrogates
+        self._n_forms: dict[int, int] = {}
         self._answers: dict[Question, Evidence] = {}
         self.forms: dict[Question, list[Evidence]] = {}
         """For each question so far, the best source of each form."""
@@ -172,8 +173,10 @@ class Tester:
         )
 
     def _n_tests(self, question: Question) -> float:
-        forms = self._embedding.forms(question.target, question.source)
-        return self._n_pairs * sum(len(sources) for _, sources in forms)
+        if question.target not in self._n_forms:  # every source of a target has the same forms
+            forms = self._embedding.forms(question.target, question.source)
+            self._n_forms[question.target] = sum(len(sources) for _, sources in forms)
+        return self._n_pairs * self._n_forms[question.target]
 
     def _limit(self, question: Question) -> int:
         times = self._embedding.times(question.target, question.given, question.source)
