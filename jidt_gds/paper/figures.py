@@ -45,7 +45,7 @@ def _trajectories(seed: int) -> Figure:
     for (series, plane), coupling in zip(axes, (0, 2, 10), strict=True):
         data = simulate(_PAIR, 4000, coupling=coupling, observation_noise=0, step=0.01, seed=seed)
         shown = data[:1500]
-        series.plot(0.01 * shown.index, shown[0], color=BLUE, linewidth=1, label="driver")
+        series.plot(0.01 * shown.index, shown[0], color=BLUE, linewidth=2, label="driver")
         series.plot(0.01 * shown.index, shown[1], color=VERMILION, linewidth=1, label="driven")
         series.set_ylabel(f"u, at λ = {coupling}")
         plane.plot(data[0], data[1], color="black", linewidth=0.4)
@@ -82,15 +82,16 @@ def _null_distributions(nulls: pd.DataFrame) -> Figure:
     tea.set(title="TEA: Gaussian estimator", xlabel="2N × transfer entropy", ylabel="density")
     tee.set(title="TEE: KSG estimator", xlabel="transfer entropy (nats)")
     tee.locator_params(axis="x", nbins=6)
-    tea.legend()
-    tee.legend(loc="upper left", fontsize=8)
+    figure.legend(*tea.get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return figure
 
 
 def _graphs() -> Figure:
     figure = Figure((9, 4.8), layout="constrained")
     for ax, (name, graph) in zip(figure.subplots(2, 4).flat, paper_graphs().items(), strict=True):
-        plot_network(graph, ax=ax).set_title(name)
+        plot_network(graph, ax=ax)
+        ax.set(title=name, xticks=[], yticks=[], xlim=(-1.5, 1.5), ylim=(-1.5, 1.5))
+        ax.set_axis_on()
     return figure
 
 
