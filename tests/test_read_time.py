@@ -63,7 +63,7 @@ def test_times_rounded_in_print_are_even(rate, start, lost):
     table = pd.DataFrame({"time": (start + np.arange(N) / rate).round(3), "x": X})
     frame = on_time_axis(table.drop(index=list(lost)).sample(frac=1, random_state=0))
     np.testing.assert_array_equal(frame["x"], with_gaps(lost))
-    np.testing.assert_array_equal(on_time_axis(frame.iloc[:-1])["x"][:100], with_gaps(lost)[:100])
+    np.testing.assert_array_equal(on_time_axis(frame.iloc[:-1]).x.iloc[:100], with_gaps(lost)[:100])
 
 
 @pytest.mark.parametrize(
