@@ -22,6 +22,8 @@ _MAX_NEIGHBOUR_COLUMNS = 3
 _ROWS_KEPT = 0.5
 """A longer past must keep this share of the rows that the shortest would have."""
 _ROWS_TO_CHOOSE = 10_000
+_FORGOTTEN = np.exp(-1)
+"""The autocorrelation that marks one correlation time."""
 
 
 class Past(NamedTuple):
@@ -91,7 +93,7 @@ class Chooser:
     def delay(self) -> int:
         """The first lag at which the autocorrelation is below 0.85 of its value at lag 1."""
         correlation = autocorrelation(self._series, min(_SCALES[-1], len(self._series) // 50) + 1)
-        if correlation[1] < 1 / np.e:
+        if correlation[1] < _FORGOTTEN:
             return 1
         return _first(correlation < 0.85 * correlation[1])
 
@@ -156,7 +158,7 @@ def theiler_window(recording: Recording, span: int) -> int:
     """Three correlation times beyond the embedding's `span`, or 0 for series without memory."""
     longest = len(recording.values) // 20
     memory = max(
-        _first(autocorrelation(series, longest + 1) < 1 / np.e) - 1 for series in recording.values.T
+        _first(autocorrelation(series, longest + 1) < _FORGOTTEN) - 1 for series in recording.values.T
     )
     return min(3 * memory + span, longest) if memory else 0
 
