@@ -176,3 +176,12 @@ def test_ctrl_c_stops_an_estimate_that_would_take_many_minutes():
             assert process.communicate(timeout=45)[0] == "stopped True\n"
         finally:
             process.kill()
+
+
+def test_threaded_linear_algebra_still_has_its_stack():
+    script = """
+        estimate()
+        matrix = np.random.default_rng(0).standard_normal((1000, 1000))
+        print(np.allclose(np.linalg.inv(matrix) @ matrix, np.eye(1000)))
+    """
+    assert output(script, OPENBLAS_NUM_THREADS="2") == "True\n"

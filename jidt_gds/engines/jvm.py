@@ -20,6 +20,7 @@ HEAP_VARIABLE = "JIDT_GDS_HEAP"
 
 _OPTIONS = (
     "-Xrs",  # leave Ctrl-C to Python
+    "-Xss64m",  # Java cuts the main thread's stack to this, and NumPy's LAPACK needs megabytes
     "--enable-native-access=ALL-UNNAMED",  # or Java prints a warning about JPype
     "-XX:+UseParallelGC",
     "-XX:-UsePerfData",
