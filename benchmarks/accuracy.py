@@ -146,7 +146,7 @@ def complete(part, method, match):
 
 
 def markdown(table):
-    lines = [table.columns, ["---"] * table.shape[1], *table.fillna("").to_numpy()]
+    lines = [table.columns, ["---"] * table.shape[1], *table.astype(object).fillna("").to_numpy()]
     return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines) + "\n"
 
 
@@ -158,7 +158,7 @@ def report():
         ours = own[own.method == OURS].groupby("case")
         table = pd.DataFrame(index=list(dict.fromkeys(run.case for run in make())))
         if part == "independent":
-            table["Runs"] = ours.size()
+            table["Runs"] = ours.size().astype(str)
             table["With any edge"] = ours.false.agg(lambda false: f"{(false > 0).mean():.1%}")
         else:
             for method in (method for method in METHODS if method in set(own.method)):
