@@ -158,7 +158,8 @@ def theiler_window(recording: Recording, span: int) -> int:
     """Three correlation times beyond the embedding's `span`, or 0 for series without memory."""
     longest = len(recording.values) // 20
     memory = max(
-        _first(autocorrelation(series, longest + 1) < _FORGOTTEN) - 1 for series in recording.values.T
+        _first(autocorrelation(series, longest + 1) < _FORGOTTEN) - 1
+        for series in recording.values.T
     )
     return min(3 * memory + span, longest) if memory else 0
 
