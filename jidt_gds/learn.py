@@ -118,7 +118,7 @@ def learn_structure(
 def _learn(recording: Recording, options: Options, allowed: Space, search: str) -> Result:
     method, names = method_for(recording, options), recording.names
     pairs = list(permutations(range(len(names)), 2))
-    tested = [(s, t) for s, t in pairs if s in allowed.optional[t] or s in allowed.required[t]]
+    tested = [(s, t) for s, t in pairs if s in allowed.sources(t)]
     with method.store() as store:
         score = method.score(store, allowed)
         space, hints = allowed, list[tuple[int, int]]()

@@ -172,7 +172,7 @@ def _method(recording: Recording, options: Options, n_bins: int | None) -> Metho
 def _learn(method: Method, space: Space, n_bins: int | None, atol: float | None) -> Result:
     names, unit = method.embedding.recording.names, "bits" if method.options.preset else "nats"
     pairs = [(s, t) for s, t in product(range(len(names)), repeat=2)]
-    tested = [(s, t) for s, t in pairs if s in space.optional[t] or s in space.required[t]]
+    tested = [(s, t) for s, t in pairs if s in space.sources(t)]
     with method.store() as store:
         tester = Tester(store, method.alpha, len(tested), method.n_surrogates)
         if atol is None:

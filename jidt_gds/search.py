@@ -40,6 +40,10 @@ class Space:
     max_parents: int
     acyclic: bool
 
+    def sources(self, target: int) -> Parents:
+        """The nodes that are not forbidden as parents of `target`."""
+        return self.required[target] | self.optional[target]
+
     def families(self, target: int) -> Iterator[Family]:
         """Every family of one node, the smaller first."""
         for size in self._sizes(target):

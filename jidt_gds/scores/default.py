@@ -35,7 +35,7 @@ class DefaultScore:
         pairs = [
             (source, target)
             for target in range(n_nodes)
-            for source in sorted(space.optional[target] | space.required[target])
+            for source in sorted(space.sources(target))
         ]
         store.progress.expect(20 * len(pairs) + 20 * n_nodes * min(n_nodes - 2, 15))
         test = Tester(store, alpha, len(pairs) / _SINGLE_SHARE, n_surrogates)

@@ -49,7 +49,7 @@ class _Target:
 
     @property
     def sources(self) -> list[int]:
-        return sorted(self.space.optional[self.node] | self.space.required[self.node])
+        return sorted(self.space.sources(self.node))
 
     def questions(self) -> list[Link]:
         return [Link(source, self.node, self.parents - {source}) for source in self.sources]
