@@ -136,6 +136,8 @@ def _reasons(inference: Inference, pairs: Sequence[Pair]) -> list[Reason]:
         if source not in allowed.optional[target]:
             return Reason.FORBIDDEN
         decision = decisions[source, target]
+        if source in parents[target] and decision.weak:
+            return Reason.WEAK
         if source in parents[target]:
             return Reason.SIGNIFICANT if decision.test.significant else Reason.RAISES_SCORE
         if np.isnan(decision.test.value):

@@ -154,7 +154,7 @@ class FloatingStepwise(Stepwise[T]):
         return self._settle(sorted({target for _, target in pairs}))
 
     def _settle(self, targets: list[int]) -> list[Parents]:
-        for target in targets:
+        for target in (settling := targets):
             self._chosen[target] = {}
         self._add(self._test, [(s, t) for t in targets for s in sorted(self._space.required[t])])
         seen, rescued = {self._state(t) for t in targets}, set[Hashable]()
@@ -174,10 +174,12 @@ class FloatingStepwise(Stepwise[T]):
             for target, own in proposed.items():
                 self._take(target, own)
             targets = sorted([*moved, *proposed])
+        # A parent's last change of form may have left another idle.
+        self._drop(settling, reform=False)
         return [frozenset(chosen) for chosen in self._chosen]
 
-    def _drop(self, targets: list[int]) -> None:
-        """Drop each target's weakest parent while it fails, and keep the others' new outcomes.
+    def _drop(self, targets: list[int], reform: bool = True) -> None:
+        """Drop each target's weakest parent while it fails. With `reform`, the rest may change form.
 
         Those that passed are tested again only once the rest are settled.
         """
@@ -192,7 +194,7 @@ class FloatingStepwise(Stepwise[T]):
                     del chosen[idle[0]]
                     self.pruned.add((idle[0], target))
                 elif len(own) == len(chosen):
-                    chosen.update(own)
+                    chosen.update(own if reform else {})
                     continue
                 pairs += [(source, target) for source in idle[1:] or chosen]
 

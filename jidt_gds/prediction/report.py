@@ -35,7 +35,7 @@ class Reporter:
         result = TestResult(link.source, link.given, link.estimator, link.n_rows)
         if np.isnan(link.evidence):
             return result, EdgeDetails()
-        pvalue = float(self._tester.alpha * np.exp(min(link.needed - link.evidence, 50)))
+        pvalue = float(self._tester.alpha * np.exp(min(self._tester.needed - link.evidence, 50)))
         if link.significant or self._tester.n_pairs <= _FEW_PAIRS or link.linear is None:
             test = ScoreTest(self._predictor, self._predictor.predict(target, link.given))
             profile, null = self._profile(test, link), self._null(test, link)

@@ -21,7 +21,7 @@ from .regression import bounded
 _KINDS = MEAN, EVENTS, PRODUCTS, SHAPE = "mean", "events", "products", "shape"
 """The kinds of statistic. The last is any that looks beyond the mean of the future."""
 
-_WINDOWS = (2, 4, 8, 16)
+_WINDOWS = (2, 4, 8, 16, 64)
 _PROMISING = 2
 """Only a statistic that adds this much log evidence is worth its sandwich variance."""
 _SANDWICH_ROWS = 20
@@ -100,6 +100,7 @@ class Scores:
 
     def __init__(self, predictor: Predictor, needed: float, linear: bool = False) -> None:
         self.predictor, self._needed, self._linear = predictor, needed, linear
+        self.passing = needed
         self._horizon, self._max_lag = predictor.reading[:2]
         last = min(self._max_lag, self._horizon + CONSTANTS.short_lags - 1)
         self.short_lags = range(self._horizon, last + 1)
@@ -123,7 +124,7 @@ class Scores:
             source = Source(node, lag, LINEAR if _KINDS[kind] in (MEAN, EVENTS) else NONLINEAR)
             lags, *mean = row[5:].reshape(4, -1)
             found = evidence, information, _KINDS[kind], Profile(lags.astype(int), *mean)
-            yield Link(source, given, n_rows, self._needed, *found)
+            yield Link(source, given, n_rows, self.passing, *found)
 
     def untested(self, source: int, given: Given, n_rows: int) -> Link:
         return Link(Source(source, self._horizon, LINEAR), given, n_rows, self._needed)

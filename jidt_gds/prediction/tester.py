@@ -59,7 +59,7 @@ class EdgeTester:
     ) -> None:
         self.predictor, self.alpha, self.n_pairs, self.run = predictor, alpha, max(n_pairs, 1), run
         self.store, self._automatic = store, estimator is None
-        self._by_scores = estimator in (None, GAUSSIAN)
+        self.by_scores = estimator in (None, GAUSSIAN)
         self._share = CONSTANTS.minor_share if self._automatic else 1
         rich = self._automatic and len(predictor.values) >= CONSTANTS.rich_rows
         n_tests = self.n_pairs * (CONSTANTS.margin if rich else 1)
@@ -79,12 +79,17 @@ class EdgeTester:
 
     def test(self, hypotheses: Sequence[Hypothesis]) -> list[Link]:
         new = [each for each in dict.fromkeys(hypotheses) if each not in self._links]
-        if self._by_scores:
+        if self.by_scores:
             self._score(new)
             self.deepen([h for h in new if (h.source, h.target) in self._beyond_scores])
         else:
             self._links.update(zip(new, map(self._link, new, self._surrogates(new)), strict=True))
         return [self._links[hypothesis] for hypothesis in hypotheses]
+
+    def relax(self, needed: float) -> None:
+        """From now on a link passes with this much evidence."""
+        self.scores.passing = needed
+        self._links = {h: replace(link, needed=needed) for h, link in self._links.items()}
 
     def rescue(self, candidates: Sequence[Candidate[Link]]) -> list[tuple[Pair, Link]]:
         """For targets to which no single score test adds a parent: a pair of them, or KSG's."""

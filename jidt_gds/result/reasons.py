@@ -4,9 +4,10 @@ from enum import StrEnum
 
 
 class Reason(StrEnum):
-    """The values of the `reason` column of `Result.candidates`. The first three keep an edge."""
+    """The values of the `reason` column of `Result.candidates`. The first four keep an edge."""
 
     SIGNIFICANT = "significant"
+    WEAK = "among weak links"
     REQUIRED = "required"
     RAISES_SCORE = "raises the score"
     FORBIDDEN = "forbidden"

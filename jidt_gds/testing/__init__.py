@@ -71,7 +71,10 @@ class Objection(Enum):
 
 @dataclass(frozen=True)
 class EdgeDecision:
-    """A source's test given the target's other parents, whether it counts then, and alone."""
+    """A source's test given the target's other parents, whether it counts then, and alone.
+
+    A `weak` one counts only by a threshold that other weak links lowered.
+    """
 
     test: TestResult
     counts: bool
@@ -79,3 +82,4 @@ class EdgeDecision:
     details: EdgeDetails | None = None
     objection: Objection | None = None
     prevalence: float = np.nan
+    weak: bool = False

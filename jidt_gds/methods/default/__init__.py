@@ -93,7 +93,8 @@ def _explained(
             details = details._replace(evidence=ranks[pair])
         counts = decision.counts and objection is None
         facts = link.significant, details, objection, edges.prevalence.get(pair, np.nan)
-        explained[pair] = EdgeDecision(decision.test, counts, *facts)
+        weak = counts and edges.links[pair].evidence <= tester.needed
+        explained[pair] = EdgeDecision(decision.test, counts, *facts, weak)
     return explained
 
 

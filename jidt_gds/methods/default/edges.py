@@ -17,6 +17,7 @@ from ...testing.means import step_up
 from ..experiments.groups import across_groups
 from .leaks import Leaks
 from .sharing import Sharing
+from .weak import lower_threshold
 
 _TIME_SHARE, _SKEW_SHARE = 0.6, 0.5
 """The share of alpha for each of the two tests of direction."""
@@ -59,11 +60,24 @@ class Edges:
 
 def find_edges(tester: EdgeTester, allowed: Space, *, check_loops: bool, symbols: bool) -> Edges:
     """With `symbols` there are no residuals to check, and the selected parents stand."""
+    edges = _select(tester, allowed, check_loops, symbols)
+    lagged = (
+        link.evidence
+        for (s, t), link in edges.links.items()
+        if link.source.lag and (s in edges.parents[t] or not link.significant)
+    )
+    if tester.by_scores and (lower := lower_threshold(lagged, tester.needed, tester.alpha)):
+        tester.relax(lower)
+        edges = _select(tester, allowed, check_loops, symbols)
+    return _check_groups(edges, tester, allowed)
+
+
+def _select(tester: EdgeTester, allowed: Space, check_loops: bool, symbols: bool) -> Edges:
     search = FloatingStepwise(allowed, tester, tester.rescue)
     parents = search.parents()
     edges = Edges(search.outcomes(allowed.pairs), parents)
     if symbols:
-        return _check_groups(edges, tester, allowed)
+        return edges
     leaks = Leaks(tester, edges.links, parents, sharing := _sharing(tester, edges))
     while check_loops and (
         back := [pair for pair in edges.pairs(allowed) if leaks.backwards(*pair)]
@@ -77,9 +91,9 @@ def find_edges(tester: EdgeTester, allowed: Space, *, check_loops: bool, symbols
         edges.reject(pair, Objection.NOISE)
     leaning = _check_mixing(edges, sharing, allowed, tester.alpha)
     if tester.predictor.reading.horizon == 1:
-        _orient(edges, sharing, leaning, allowed, tester.alpha)
+        _orient(edges, sharing, leaning, allowed, tester)
     _list_undirected(edges, sharing, tester.alpha)
-    return _check_groups(edges, tester, allowed)
+    return edges
 
 
 def _check_groups(edges: Edges, tester: EdgeTester, allowed: Space) -> Edges:
@@ -125,9 +139,10 @@ def _check_mixing(
 
 
 def _orient(
-    edges: Edges, sharing: Sharing, leaning: dict[Pair, float], allowed: Space, alpha: float
+    edges: Edges, sharing: Sharing, leaning: dict[Pair, float], allowed: Space, tester: EdgeTester
 ) -> None:
     """Direct the pairs that share by their skew, where that speaks more clearly than time does."""
+    alpha = tester.alpha
     own = [pair for pair, pvalue in sharing.pvalues.items() if sharing.is_own(*pair)]
     skews = {pair: sharing.skew(*pair) for pair in own}
     for (first, second), z in skews.items():
@@ -148,7 +163,7 @@ def _orient(
             continue
         if source not in edges.parents[target] and len(edges.parents[target]) < allowed.max_parents:
             link, weaker = edges.links[pair], max(pvalue, sharing.pvalues[both], 1e-300)
-            evidence = link.needed + float(np.log(alpha / weaker)) + 1e-9
+            evidence = tester.needed + float(np.log(alpha / weaker)) + 1e-9
             at_once = Source(source, 0, LINEAR)
             edges.links[pair] = replace(
                 link, source=at_once, evidence=evidence, kind=MEAN, surrogates=None

@@ -104,9 +104,12 @@ class Sharing:
         own = _skewness(self._residuals[first] + sign * self._residuals[second])
         side = np.sign(own + (sign > 0) * self._common_skew)
         rows = self._known[first] & self._known[second]
-        x, y = self._predictor.values.T[[first, second]][:, rows] * [[side], [side * sign]]
-        x, y = (x - x.mean()) / max(x.std(), 1e-150), (y - y.mean()) / max(y.std(), 1e-150)
-        return z_of_mean(_upper_moment(x, y) - _upper_moment(y, x))
+        leaning = np.zeros(rows.sum())
+        for series in self._series, self._residuals:  # slow events show in one, quick in the other
+            x, y = series[[first, second]][:, rows] * [[side], [side * sign]]
+            x, y = (x - x.mean()) / max(x.std(), 1e-150), (y - y.mean()) / max(y.std(), 1e-150)
+            leaning += _upper_moment(x, y) - _upper_moment(y, x)
+        return z_of_mean(leaning)
 
     def is_own(self, first: int, second: int) -> bool:
         """Whether the pair's correlation is its own: no common factor's, no sum's, no copy's."""

@@ -39,7 +39,7 @@ def across_groups(
         if source in parents[target]:
             weight = lag_weight(link.source.lag, *tester.predictor.reading[:2])
             together = np.log(weight) - log_chi_squared(pooled[i], _n_terms(tester, target, link))
-            across = link.needed + np.log(level / np.clip(pvalues[i], 1e-300, 1))
+            across = tester.needed + np.log(level / np.clip(pvalues[i], 1e-300, 1))
             held[source, target] = replace(
                 link, evidence=float(np.min([link.evidence, together, across]))
             )

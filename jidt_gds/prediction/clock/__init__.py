@@ -99,6 +99,8 @@ def _confirmed(series: Floats, recording: Recording) -> list[ClockTerm]:
         if term.abrupt:  # a few spikes would pass for a pair of steps
             kurtosis = len(long.rows) * np.sum(long.residuals**4, axis=1) / long.squares**2
             gain /= np.sqrt(np.maximum(kurtosis / 3, 1))
+        elif term.slow:
+            gain = np.maximum(gain - term.cost * model.wandering(), 0)
         ratios += gain
         evidence = shared_evidence(ratios, len(long.basis) - 1) - sum(each.cost for each in terms)
         if evidence > best:

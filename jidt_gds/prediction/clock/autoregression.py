@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...arrays import Floats, Ints
+from ...arrays import Bools, Floats, Ints
 from ...embedding.blocks import Block, Pasts, adjoining_blocks, reach
 from ...series.recording import Recording
 from ...testing.tails import log_chi_squared
@@ -10,6 +10,8 @@ from ..constants import CONSTANTS
 from ..regression import monomial_keys, monomials, orthonormal
 
 _LONG_MEMORY = adjoining_blocks(1, (1, 1, 2, 4, 8, 16, 32))
+_CHANCE_PULL = 5
+"""Dickey and Fuller's n (1 - rho) of a random walk, for each polynomial term fitted to it."""
 
 
 def shared_evidence(
@@ -58,6 +60,14 @@ class Autoregression:
         self.squares = 1 / inverse[:, 0, 0]
         self.residuals = (inverse[:, :1] @ self.table)[:, 0] * self.squares[:, None]
         return bool(len(new))
+
+    def wandering(self) -> Bools:
+        """The series that return to the terms less than twice as fast as a random walk seems to.
+
+        A polynomial follows such a series by chance, and the more so the smoother it is.
+        """
+        pull = 1 - self.gram[:, 0, 1] / self.gram[:, 1, 1]
+        return np.asarray(len(self.rows) * pull < 2 * _CHANCE_PULL * len(self.basis))
 
     def ratios(self, waves: Floats) -> Floats:
         """Twice the log-likelihood that each series gains from the first 1, 2, ... `waves`."""

@@ -1,0 +1,21 @@
+"""Where some links only just pass, more lie just below the threshold."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from ...prediction.constants import CONSTANTS
+
+
+def lower_threshold(evidence: Iterable[float], needed: float, alpha: float) -> float | None:
+    """The evidence that holds the weak links to a false discovery rate, if it admits any more.
+
+    A link is weak if it has under twice the evidence `needed`. Two such must pass, so the chance
+    of any edge among independent series stays `alpha`, and strong links lower no threshold. The
+    rule is then Benjamini and Hochberg's (1995), but never asks less than `alpha` does of one pair.
+    """
+    weak = -np.sort([-each for each in evidence if each < 2 * needed])
+    ranks = np.arange(1, len(weak) + 1)
+    thresholds = np.maximum(needed - np.log(CONSTANTS.weak_rate * ranks), np.log(2 / alpha))
+    admitted = thresholds[(weak > thresholds) & (weak <= needed)]
+    return float(admitted[-1]) if len(admitted) and np.sum(weak > needed) >= 2 else None
