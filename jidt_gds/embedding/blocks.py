@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Bools, Floats, Ints
 from ..series.recording import Recording
 
 
@@ -41,17 +41,21 @@ class Pasts:
 
     def __init__(self, recording: Recording, values: Floats | None = None) -> None:
         self._position, self._counted = recording.position, recording.counted
-        self._values = np.asfortranarray(recording.values if values is None else values)
-        missing = np.isnan(self._values)
-        self._has_gaps = [bool(column.any()) for column in missing.T]
-        patterns = [np.packbits(column).tobytes() for column in missing.T]
+        self._series = np.ascontiguousarray((recording.values if values is None else values).T)
+        self._several_trials = self._position[-1] < len(self._position) - 1
+        missing = np.isnan(self._series)
+        self._gappy = np.asarray(missing.any(axis=1))
+        self._any_gaps = bool(self._gappy.any())
+        patterns = [np.packbits(column).tobytes() for column in missing]
         self._gaps = [patterns.index(pattern) for pattern in patterns]
 
     @cached_property
     def _sums(self) -> Floats:
-        sums = np.zeros((len(self._values) + 1, self._values.shape[1]), order="F")
-        np.nancumsum(self._values, axis=0, out=sums[1:])
-        return sums
+        return _running(np.where(np.isnan(self._series), 0, self._series))
+
+    @cached_property
+    def _missing(self) -> Floats:
+        return _running(np.isnan(self._series))
 
     def gaps(self, column: int) -> int:
         """The first column with the same gaps."""
@@ -61,54 +65,66 @@ class Pasts:
         """The counted times from `start` in each trial at which each column's blocks are whole."""
         times = np.flatnonzero((self._position >= start) & self._counted)
         for column, blocks in needed:
-            if self._has_gaps[column]:
-                missing = np.append(0, np.cumsum(np.isnan(self._values[:, column])))
+            if self._gappy[column]:
+                missing = self._missing[column]
                 for lag, width in blocks:
                     times = times[missing[times - lag + 1] == missing[times - lag + 1 - width]]
         return times
 
     def columns(self, column: int, blocks: Iterable[Block], times: Ints) -> list[Floats]:
         """One array for each block."""
-        unbroken = times[-1] - times[0] == len(times) - 1
-
-        def before(series: Floats, lag: int) -> Floats:
-            return series[times[0] - lag : times[-1] - lag + 1] if unbroken else series[times - lag]
-
-        def mean(lag: int, width: int) -> Floats:
-            if width == 1:
-                return before(self._values[:, column], lag)
-            sums = self._sums[:, column]
-            return (before(sums, lag - 1) - before(sums, lag - 1 + width)) / width
-
-        return [mean(*block) for block in blocks]
+        return [self.at(column, block, times) for block in blocks]
 
     def whole(self, column: int, block: Block) -> Floats:
         """The block at every sample; NaN where it touches a gap or leaves the trial."""
-        n, (lag, width) = len(self._position), block
-        oldest, values = min(n, lag + width - 1), np.empty(n)
-        newer, older = slice(width, width + n - oldest), slice(n - oldest)
-        values[:oldest] = np.nan
-        if width == 1:
-            values[oldest:] = self._values[older, column]
-        else:
-            sums = self._sums[:, column]
-            values[oldest:] = (sums[newer] - sums[older]) / width
-            if self._has_gaps[column]:
-                missing = np.append(0, np.cumsum(np.isnan(self._values[:, column])))
-                values[oldest:][missing[newer] > missing[older]] = np.nan
-        if self._position[-1] < n - 1:
-            values[self._position < oldest] = np.nan
+        return self.at(column, block, np.arange(len(self._position)))
+
+    def at(self, column: int | Ints, block: Block, times: Ints, outside: float = np.nan) -> Floats:
+        """`whole` at the ascending `times`, for one column or several."""
+        values = np.empty((*np.shape(column), len(times)))
+        self.into(values, column, block, times, outside)
         return values
 
-    def at(self, column: int, block: Block, times: Ints) -> Floats:
-        """`whole` at the given times."""
-        unbroken = len(times) and times[-1] - times[0] == len(times) - 1
-        return self.whole(column, block)[slice(times[0], times[-1] + 1) if unbroken else times]
+    def into(
+        self, out: Floats, column: int | Ints, block: Block, times: Ints, outside: float = np.nan
+    ) -> None:
+        """Write `at` into `out`."""
+        (lag, width), oldest = block, block.lag + block.width - 1
+        if len(times) and times[0] < oldest:
+            skipped = times.searchsorted(oldest)
+            out[..., :skipped] = outside
+            out, times = out[..., skipped:], times[skipped:]
+        if not len(times):
+            return
+        first, stop = int(times[0]), int(times[-1]) + 1
+        places = None if stop - first == len(times) else times - first
 
-    def filled(self, column: int, block: Block, times: Ints) -> Floats:
+        def before(table: Floats, lag: int) -> Floats:
+            stretch = table[column, first - lag : stop - lag]
+            return stretch if places is None else stretch.take(places, axis=-1)
+
+        if width == 1:
+            out[...] = before(self._series, lag)
+        else:
+            np.divide(before(self._sums, lag - 1) - before(self._sums, oldest), width, out=out)
+            if self._any_gaps and self._gappy[column].any():
+                out[before(self._missing, lag - 1) > before(self._missing, oldest)] = np.nan
+        if self._several_trials:
+            out[..., np.flatnonzero(self._position.take(times) < oldest)] = outside
+
+    def filled(self, column: int | Ints, block: Block, times: Ints) -> Floats:
         """`at`, with 0 for what is missing."""
-        values = self.at(column, block, times)
-        return np.where(np.isnan(values), 0, values) if np.isnan(values.sum()) else values
+        values = self.at(column, block, times, outside=0)
+        if self._any_gaps:
+            values[np.isnan(values)] = 0
+        return values
+
+
+def _running(series: Floats | Bools) -> Floats:
+    """The sum of each series before each sample."""
+    sums = np.zeros((len(series), series.shape[1] + 1))
+    np.cumsum(series, axis=1, out=sums[:, 1:])
+    return sums
 
 
 def side_by_side(columns: list[Floats], n_rows: int) -> Floats:

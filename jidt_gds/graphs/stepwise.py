@@ -179,7 +179,7 @@ class FloatingStepwise(Stepwise[T]):
         return [frozenset(chosen) for chosen in self._chosen]
 
     def _drop(self, targets: list[int], reform: bool = True) -> None:
-        """Drop each target's weakest parent while it fails. With `reform`, the rest may change form.
+        """Drop each target's weakest parent while it fails. With `reform`, the rest change form.
 
         Those that passed are tested again only once the rest are settled.
         """

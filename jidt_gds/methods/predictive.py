@@ -1,6 +1,6 @@
 """What the default method and causation entropy share: the preparation, the test and the report."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import asdict, replace
@@ -40,6 +40,9 @@ from .common import (
     surrogates_to_fit,
 )
 from .experiments.levelling import after, levelled
+
+_VALUES_FOR_THREADS = 5_000
+"""On fewer, threads would only wait for one another."""
 
 
 def completed(options: Options) -> Options:
@@ -84,6 +87,8 @@ def _own_blocks(
 
 @contextmanager
 def open_tester(predictor: Predictor, options: Options, n_pairs: int) -> Iterator[EdgeTester]:
+    if not options.n_jobs and not options.estimator and predictor.values.size < _VALUES_FOR_THREADS:
+        options = replace(options, n_jobs=1)
     assert options.alpha
     assert options.n_surrogates
     pool = ThreadPoolExecutor(n_threads(options), initializer=limit_from_this_thread)
@@ -116,15 +121,19 @@ def _embedding(predictor: Predictor, options: Options) -> Embedding:
 
 
 def reported(
-    tester: EdgeTester, options: Options, links: Mapping[Pair, Link], parents: list[Parents]
+    tester: EdgeTester,
+    options: Options,
+    links: Mapping[Pair, Link],
+    parents: list[Parents],
+    doubted: Container[Pair] = (),
 ) -> tuple[dict[Pair, EdgeDecision], list[float]]:
     """Each pair's numbers, and each node's transfer entropy from all its parents together."""
 
     def of_target(group: tuple[int, list[Pair]]) -> tuple[dict[Pair, EdgeDecision], float]:
         target, pairs = group
         report, decisions = Reporter(tester, options.n_surrogates or 0, options.max_lag), {}
-        for pair in pairs:
-            test, details = report(target, links[pair])
+        for pair in sorted(pairs, key=lambda pair: links[pair].given):  # to share regressions
+            test, details = report(target, links[pair], pair in doubted)
             decisions[pair] = EdgeDecision(test, links[pair].significant, False, details)
         given = given_by(links, target, parents[target])
         own = tuple(parent for parent in given if parent.node == target)

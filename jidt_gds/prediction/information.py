@@ -4,6 +4,7 @@ A future with few values has a logistic model for each step up its levels. Any o
 mean and scale, and its residual has a kernel density.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +13,15 @@ from scipy import ndimage, special
 from ..arrays import Floats, Ints
 from ..embedding import MIN_ROWS
 from ..testing.means import standard_error
-from .predictor import Given, Prediction, Predictor
+from .fitted import Residuals
+from .predictor import Given, Predictor
 from .regression import Fit, bounded
 
 _MOST_LEVELS = 12
 _TIED = 0.1
 """A series is one of levels if a single value has this share of it."""
+_SETTLED = 0.1
+"""A logistic fit stops where it could gain under half this much log-likelihood."""
 _GRID = 512
 _MODEL_ERROR = 1.05
 """Widens an interval for the choice and the fit of the two models, which the rows do not show."""
@@ -63,15 +67,13 @@ class Information:
 
     def _likelihood(self, target: int, given: Given) -> Floats:
         """Of each sample, less its share of what the fit flatters; NaN without a row."""
-        prediction, series = (
-            self._predictor.predict(target, given),
-            self._predictor.data.values[:, target],
-        )
-        local = np.full(len(series), np.nan)
+        predictor, series = self._predictor, self._predictor.data.values[:, target]
+        local, left = np.full(len(series), np.nan), predictor.residuals(target, given)
         if (levels := _levels(series)) is None:
-            local[prediction.rows] = _of_residuals(prediction)
+            local[left.rows] = _of_residuals(left, predictor.factors(target, given, left.rows))
         else:
-            local[prediction.rows] = _of_levels(levels[prediction.rows], prediction.plain.basis)
+            basis = predictor.predict(target, given).plain.basis
+            local[left.rows] = _of_levels(levels[left.rows], basis)
         return local
 
 
@@ -91,41 +93,44 @@ def _levels(series: Floats) -> Ints | None:
 
 def _of_levels(levels: Ints, basis: Floats) -> Floats:
     """The continuation-ratio model: having reached a level, does the future go beyond it?"""
-    local, design = np.zeros(len(levels)), basis * np.sqrt(len(levels))
-    for level in np.unique(levels)[:-1]:
-        reached = levels >= level
-        beyond = levels[reached] > level
-        rare = min(beyond.sum(), (~beyond).sum()) < MIN_ROWS
-        local[reached] += _logistic(beyond * 1.0, design[: 1 if rare else None, reached])
+    order = np.argsort(levels, kind="stable")
+    local, design = np.zeros(len(levels)), basis.T[order] * np.sqrt(len(levels))
+    starts = np.unique(levels[order], return_index=True)[1]
+    for start, stop in pairwise(starts):
+        beyond = np.arange(start, len(levels)) >= stop
+        rare = min(stop - start, len(levels) - stop) < MIN_ROWS
+        local[order[start:]] += _logistic(beyond * 1.0, design[start:, : 1 if rare else None])
     return local
 
 
 def _logistic(outcome: Floats, design: Floats) -> Floats:
-    """Each row's log-likelihood, less its leverage for Akaike's correction."""
-    ridge, weights = 0.01 * np.eye(len(design)), np.zeros(len(design))
+    """Each row's log-likelihood, less its leverage for Akaike's correction.
 
-    def likelihood(weights: Floats) -> Floats:
-        return np.asarray(special.log_expit((2 * outcome - 1) * (weights @ design)))
-
-    local = likelihood(weights)
+    The first column of `design` is 1.
+    """
+    ridge, weights = 0.01 * np.eye(design.shape[1]), np.zeros(design.shape[1])
+    weights[0] = special.logit(outcome.mean())
+    sign, odds, rough = 2 * outcome - 1, design @ weights, design.astype(np.float32)
+    local = special.log_expit(sign * odds)
     for _ in range(30):
-        chance = special.expit(weights @ design)
-        curvature = (design * (chance * (1 - chance))) @ design.T + ridge
-        slope = design @ (outcome - chance) - ridge @ weights
-        step = np.linalg.solve(curvature, slope)
-        if step @ slope < 1e-3:
+        chance = special.expit(odds)
+        scaled = rough * np.sqrt(chance * (1 - chance), dtype=np.float32)[:, None]
+        inverse = np.linalg.inv(scaled.T @ scaled + ridge)
+        slope = (outcome - chance) @ design - ridge @ weights
+        if (step := inverse @ slope) @ slope < _SETTLED:
             break
-        while (trial := likelihood(weights + step)).sum() < local.sum() - 1:
-            step /= 2
-        weights, local = weights + step, trial
-    scores = design * (outcome - chance)
-    return np.asarray(local - np.vecdot(np.linalg.solve(curvature, scores).T, scores.T) / 2)
+        change = design @ step
+        while (trial := special.log_expit(sign * (odds + change))).sum() < local.sum() - 1:
+            step, change = step / 2, change / 2
+        weights, odds, local = weights + step, odds + change, trial
+    leverage = np.vecdot(rough @ inverse.astype(np.float32), rough)
+    return np.asarray(local - (outcome - chance) ** 2 * leverage / 2)
 
 
-def _of_residuals(prediction: Prediction) -> Floats:
-    fit, n = prediction.plain, len(prediction.rows)
-    residual = fit.residual * np.sqrt(n / max(n - len(fit.basis), 1))
-    log_scale = _log_scale(residual, prediction.factors)
+def _of_residuals(left: Residuals, factors: list[Floats]) -> Floats:
+    n = len(left.rows)
+    residual = left.plain * np.sqrt(n / max(n - left.n_regressors, 1))
+    log_scale = _log_scale(residual, factors)
     return _log_density(residual / np.exp(log_scale)) - log_scale
 
 

@@ -5,7 +5,8 @@ rescaled monotonically. The prediction is therefore always in Z.
 """
 
 from collections.abc import Hashable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,8 +19,9 @@ from ..engines import Estimator
 from ..engines.rows import Rows
 from .constants import CONSTANTS
 from .predictor import LINEAR, Given, Predictor
+from .screen import SOURCE_BINS, screened
 
-VERSION = 1
+VERSION = 2
 """Raise it when the regressions or score tests change, so that checkpoints start afresh."""
 NEAR = "near"
 """The basis of a given value that joins the prediction in Z."""
@@ -41,14 +43,22 @@ class ResidualEmbedding:
     lags: range
     k: int | None
     theiler: int | None
-    _scores: Pasts = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
-        self.recording, values = self.predictor.recording, self.predictor.values
-        jitter = self._noise(b"ties", values.shape)
-        self._scores = Pasts(
-            self.recording, np.array([*map(normal_scores, (values + 1e-8 * jitter).T)]).T
-        )
+        self.recording = self.predictor.recording
+
+    @cached_property
+    def _ranks(self) -> Floats:
+        values = self.predictor.values
+        return np.array([*map(_shares, (values + 1e-8 * self._noise(b"ties", values.shape)).T)]).T
+
+    @cached_property
+    def _places(self) -> Pasts:
+        return Pasts(self.recording, self._ranks)
+
+    @cached_property
+    def _bins(self) -> Pasts:
+        return Pasts(self.recording, np.ceil(SOURCE_BINS * self._ranks))
 
     @property
     def key(self) -> dict[str, Any]:
@@ -86,15 +96,11 @@ class ResidualEmbedding:
         return self.k or int(np.clip(np.sqrt(n_rows) / 3, 4, 24)), theiler
 
     def gaps(self, node: int) -> Hashable:
-        return self._scores.gaps(node)
+        return self.predictor.sources.gaps(node)
 
     def times(self, target: int, given: Given, source: int) -> Ints:
         rows = self.predictor.rows(target, _parents(given))
-        known = (
-            self._scores.at(source, Block(self.lags[0], len(self.lags)), rows)
-            if len(rows)
-            else rows
-        )
+        known = self.predictor.sources.at(source, Block(self.lags[0], len(self.lags)), rows)
         rows = rows[~np.isnan(known)]
         if len(rows) <= _ALL_ROWS:
             return rows
@@ -104,23 +110,31 @@ class ResidualEmbedding:
         return rows[moment * (np.sqrt(5) - 1) / 2 % 1 < kept]
 
     def embed(self, term: Term) -> Embedded:
-        prediction = self.predictor.predict(term.target, _parents(term.given))
         times = self.times(term.target, term.given, term.sources[0].node)
-        place = np.searchsorted(prediction.rows, times)
-        residual, fit = prediction.residual[place], prediction.plain
-        noise = self._noise(b"blur", (2, len(times)))
+        residual, predicted = map(normal_scores, self._untied(term, times))
 
         def read(source: Source) -> Floats:
-            return self._scores.filled(source.node, Block(source.lag), times)
+            return np.nan_to_num(ndtri(self._places.at(source.node, Block(source.lag), times)))
 
-        predicted = normal_scores((fit.future - fit.residual)[place] + 1e-6 * noise[1])
         rows = Rows(
             source=_STRETCH * np.concatenate([read(source) for source in term.sources])[:, None],
-            future=normal_scores(residual + _BLUR * residual.std() * noise[0])[:, None],
+            future=residual[:, None],
             given=np.column_stack([predicted, *(read(s) for s in term.given if s.basis == NEAR)]),
             trial=self.recording.trial[times],
         )
         return Embedded(rows, times)
+
+    def screen(self, term: Term) -> Floats:
+        """For each of the term's sources, a lag and the log of a rough p-value."""
+        rows, nodes = self.predictor.rows(term.target, term.given), [s.node for s in term.sources]
+        return screened(self._bins, nodes, self.lags, rows, *self._untied(term, rows))
+
+    def _untied(self, term: Term, times: Ints) -> tuple[Floats, Floats]:
+        """The residual and the prediction."""
+        left = self.predictor.residuals(term.target, _parents(term.given))
+        place, noise = np.searchsorted(left.rows, times), self._noise(b"blur", (2, len(times)))
+        residual, predicted = left.robust[place], left.future[place] - left.plain[place]
+        return residual + _BLUR * residual.std() * noise[0], predicted + 1e-6 * noise[1]
 
     def _noise(self, purpose: bytes, shape: tuple[int, ...]) -> Floats:
         return np.random.default_rng([self.predictor.reading.seed, *purpose]).standard_normal(shape)
@@ -128,10 +142,15 @@ class ResidualEmbedding:
 
 def normal_scores(values: Floats) -> Floats:
     """The same order with a normal distribution, which changes no mutual information."""
+    return np.asarray(ndtri(_shares(values)))
+
+
+def _shares(values: Floats) -> Floats:
+    """Ranks, between 0 and 1."""
     known = np.count_nonzero(~np.isnan(values))
-    scores = np.full(len(values), np.nan)
-    scores[np.argsort(values)[:known]] = ndtri((np.arange(known) + 0.5) / known)
-    return scores
+    shares = np.full(len(values), np.nan)
+    shares[np.argsort(values)[:known]] = (np.arange(known) + 0.5) / known
+    return shares
 
 
 def _parents(given: Given) -> Given:

@@ -1,11 +1,9 @@
 """Predict a target from the clock, its own past and its parents."""
 
-import threading
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import cached_property, partial
 from itertools import combinations
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import fft
@@ -17,7 +15,18 @@ from ..series.recording import Recording, z_scores
 from .cleaning import Cleaned
 from .clock import Clock
 from .constants import CONSTANTS
-from .regression import Fit, bounded, cosines, local_weights, monomial_keys, monomials, orthonormal
+from .fitted import Prediction, Recent, Residuals
+from .regression import (
+    MOST_VALUES,
+    Fit,
+    bounded,
+    cosines,
+    local_weights,
+    monomial_keys,
+    monomials,
+    orthonormal,
+    thinned,
+)
 
 LINEAR, NONLINEAR = "linear", "nonlinear"
 """The bases of a parent. A nonlinear one always brings its square and its product."""
@@ -26,9 +35,11 @@ _MEMORY_WIDTHS = (*[1] * 12, 4, 8, 8, 16, 16)
 _STATE_WIDTHS = (1, 1, 2, 4, 8, 16)
 _ROWS_PER_MONOMIAL = 12
 _ROWS_PER_LAG = 8
+_PILOT_ROWS, _STRETCH = 2**15, 2**9
+"""A long series' regressors are first counted on so many rows. If all its rows and twice those
+regressors would not fit in one regression, only some stretches of it are predicted."""
 _CACHE_BYTES = 2**28
 
-T = TypeVar("T")
 Given = tuple[Source, ...]
 
 
@@ -58,46 +69,6 @@ class OwnPast(NamedTuple):
     n_monomials: int = 0
 
 
-@dataclass(eq=False)
-class Prediction:
-    """A target's regression, at the samples `rows`.
-
-    Attributes:
-        plain: Without weights.
-        weights: One over the local scale of the residual, or None where that is constant.
-        fit: With the weights.
-        factors: The newest value of the target and of each parent, for products with a source.
-    """
-
-    target: int
-    rows: Ints
-    plain: Fit
-    weights: Floats | None
-    fit: Fit
-    factors: list[Floats]
-
-    @cached_property
-    def residual(self) -> Floats:
-        return self.fit.robust_residual()
-
-    @cached_property
-    def reshaped(self) -> Floats | None:
-        """The residual of the future's most predictable function, if far more so than itself."""
-        future, n = self.plain.future, len(self.rows)
-        if not (waves := cosines(future, 6)):
-            return None
-        shapes = orthonormal([future, *waves], self.plain.basis[:1])[0]
-        explained = shapes @ self.plain.basis.T
-        shares, directions = np.linalg.eigh(explained @ explained.T)
-        left = self.plain.variance / max(future.var(), 1e-300) / max(1 - shares[-1], 1e-12)
-        if n * np.log(left) < 2 * CONSTANTS.penalty * len(waves):
-            return None
-        return self.fit.unexplained(self.weighted(np.sqrt(n) * directions[:, -1] @ shapes))
-
-    def weighted(self, columns: Floats) -> Floats:
-        return columns if self.weights is None else columns * self.weights
-
-
 class Predictor:
     """Holds the prepared series, and gives any target's regression on any parents."""
 
@@ -114,9 +85,13 @@ class Predictor:
         self.n_values = [len(np.unique(x[~np.isnan(x)])) for x in data.values.T]
         self.n_events = np.count_nonzero(data.events, axis=0)
         self._pasts: dict[int, OwnPast] = {}
+        self._rows: dict[int, Ints] = {}
         self._levels: dict[int, Floats] = {}
-        self._cache: dict[Any, tuple[Any, int]] = {}
-        self._lock = threading.Lock()
+        self._own_fits, self._predictions = (
+            Recent[Fit](_CACHE_BYTES),
+            Recent[Prediction](_CACHE_BYTES),
+        )
+        self._residuals = Recent[Residuals](_CACHE_BYTES // 2)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.recording, self.data, self.clock, self.reading)
@@ -133,19 +108,43 @@ class Predictor:
 
     def own_past(self, node: int) -> OwnPast:
         if node not in self._pasts:
-            self._pasts[node] = self._choose_past(node)
+            memory = self.reading.embeddings[node] or self._affordable(node)
+            rows = self._own_rows(node, memory)
+            pilot = thinned(rows, _PILOT_ROWS, _STRETCH)
+            past, size = self._choose_past(node, memory, pilot)
+            most = max(_PILOT_ROWS, MOST_VALUES // (2 * size + _MEMORY_WIDTHS.count(1)))
+            if len(pilot) < len(rows):
+                past = self._choose_past(node, memory, thinned(rows, most, _STRETCH))[0]
+            self._rows[node] = thinned(self._own_rows(node, past.memory), most, _STRETCH)
+            self._pasts[node] = past
         return self._pasts[node]
 
     def rows(self, target: int, given: Given = ()) -> Ints:
         """The samples whose conditions are known. A parent that is mostly missing costs none."""
-        rows = self._own_rows(target, self.own_past(target).memory)
+        self.own_past(target)
+        rows = self._rows[target]
         for parent in given:
-            known = ~np.isnan(self._sound.whole(parent.node, Block(parent.lag))[rows])
-            rows = rows[known] if 2 * known.sum() >= len(rows) else rows
+            missing = np.isnan(self._sound.at(parent.node, Block(parent.lag), rows))
+            if 0 < 2 * np.count_nonzero(missing) <= len(rows):
+                rows = rows[~missing]
         return rows
 
     def predict(self, target: int, given: Given = ()) -> Prediction:
-        return self._cached((target, given), partial(self._predict, target, given))
+        prediction = self._predictions.get((target, given), partial(self._predict, target, given))
+        self._residuals.get((target, given), lambda: prediction.residuals)
+        return prediction
+
+    def residuals(self, target: int, given: Given) -> Residuals:
+        return self._residuals.get((target, given), lambda: self.predict(target, given).residuals)
+
+    def factors(self, target: int, given: Given, rows: Ints) -> list[Floats]:
+        """The newest value of the target and of each parent, for products with a source."""
+        own = [(target, self.own_past(target).memory[0])] * self._has_own_past(target, given)
+        parents = [(parent.node, Block(parent.lag)) for parent in given if parent.node != target]
+        return [bounded(self._read(node, rows, block)) for node, block in own + parents]
+
+    def _has_own_past(self, target: int, given: Given) -> bool:
+        return not self.reading.self_links or any(parent.node == target for parent in given)
 
     def spread(self, rows: Ints, values: Floats) -> Floats:
         """The values at every sample, with 0 where there is no row."""
@@ -185,19 +184,6 @@ class Predictor:
         bias = self._levels[target][rows]
         return bias if prediction.weights is None else bias / prediction.weights
 
-    def _cached(self, key: Any, compute: Callable[[], T]) -> T:
-        """Regressions are kept while they fit in memory, the least recently used leaving first."""
-        entry = self._cache.get(key)
-        value: T = entry[0] if entry else compute()
-        fit = value if isinstance(value, Fit) else value.fit  # type: ignore[attr-defined]
-        with self._lock:
-            self._cache.pop(key, None)
-            self._cache[key] = value, 2 * fit.basis.nbytes
-            size = 0 if entry else sum(size for _, size in self._cache.values())
-            while size > _CACHE_BYTES and len(self._cache) > 2:
-                size -= self._cache.pop(next(iter(self._cache)))[1]
-        return value
-
     def _read(self, node: int, rows: Ints, block: Block, pasts: Pasts | None = None) -> Floats:
         return (pasts or self.raw).filled(node, block, rows)
 
@@ -220,12 +206,11 @@ class Predictor:
             fit.extend([self._read(target, rows, b, self._by_trial) for b in blocks], least=2)
         return fit
 
-    def _choose_past(self, node: int) -> OwnPast:
+    def _choose_past(self, node: int, memory: tuple[Block, ...], rows: Ints) -> tuple[OwnPast, int]:
+        """Also gives the number of regressors."""
         given = self.reading.embeddings[node]
-        memory = given or self._affordable(node)
-        rows = self._own_rows(node, memory)
         if len(rows) < MIN_ROWS:
-            return OwnPast(memory)
+            return OwnPast(memory), len(memory)
         fit, read = self._clock_fit(node, rows, memory), partial(self._read, node, rows)
         order = fit.extend([read(block) for block in memory], least=len(given or memory[:1]))
         blocks = (given or adjoining_blocks(memory[0].lag, _STATE_WIDTHS))[: len(_STATE_WIDTHS)]
@@ -234,7 +219,8 @@ class Predictor:
         n_monomials = fit.extend(monomials([read(block) for block in state], keys))
         state = state[: keys[n_monomials - 1][-1] + 1] if n_monomials else ()
         memory = memory[: max(order, sum(block.lag <= reach(state) for block in memory))]
-        return OwnPast(memory + (() if given else self._echo(node, rows, fit)), state, n_monomials)
+        memory += () if given else self._echo(node, rows, fit)
+        return OwnPast(memory, state, n_monomials), len(fit.basis)
 
     def _affordable(self, node: int) -> tuple[Block, ...]:
         """The longest memory that leaves enough rows."""
@@ -263,35 +249,30 @@ class Predictor:
     def _predict(self, target: int, given: Given) -> Prediction:
         rows = self.rows(target, given)
         parents = [parent for parent in given if parent.node != target]
-        with_own = not self.reading.self_links or len(parents) < len(given)
+        with_own = self._has_own_past(target, given)
         past = self.own_past(target) if with_own else OwnPast(())
         own_rows = self.rows(target)
-        own = self._cached((target, with_own), partial(self.own_fit, target, past, own_rows))
+        own = self._own_fits.get((target, with_own), partial(self.own_fit, target, past, own_rows))
         if len(rows) == len(own_rows):
             fit = Fit(own.future, own.basis)
         else:
             kept = np.searchsorted(own_rows, rows)
             fit = Fit(own.future[kept])
-            fit.add(own.basis[1:, kept])
-        newest = [bounded(self._read(target, rows, block)) for block in past.memory[:1]]
-        leads = self._add_parents(fit, rows, parents, newest)
-        weights = local_weights(fit.robust_residual())
-        if weights is None:
-            return Prediction(target, rows, fit, None, fit, newest + leads)
+            fit.add(own.basis[1:].take(kept, axis=1))
+        factors = self.factors(target, given, rows)
+        self._add_parents(fit, rows, parents, factors[:with_own], factors[with_own:])
+        if (weights := local_weights(fit.robust_residual())) is None:
+            return Prediction(target, rows, fit, None, fit, factors)
         basis = orthonormal(fit.basis * weights, fit.basis[:0])[0]
-        return Prediction(
-            target, rows, fit, weights, Fit(fit.future * weights, basis), newest + leads
-        )
+        return Prediction(target, rows, fit, weights, Fit(fit.future * weights, basis), factors)
 
     def _add_parents(
-        self, fit: Fit, rows: Ints, parents: list[Source], newest: list[Floats]
-    ) -> list[Floats]:
+        self, fit: Fit, rows: Ints, parents: list[Source], newest: list[Floats], leads: list[Floats]
+    ) -> None:
         """Each at its lag, then as many of its other lags and its products as help."""
-        leads = [self._read(parent.node, rows, Block(parent.lag)) for parent in parents]
-        fit.add(leads)
+        fit.add([self._read(parent.node, rows, Block(parent.lag)) for parent in parents])
         if self._by_trial:
             fit.add([self._read(p.node, rows, Block(p.lag), self._by_trial) for p in parents])
-        leads = [bounded(lead) for lead in leads]
         for parent, x in zip(parents, leads, strict=True):
             near = [Block(parent.lag + sign * i) for i in range(1, 5) for sign in (1, -1)]
             longest = max(self.reading.max_lag, self.reading.horizon)
@@ -306,4 +287,3 @@ class Predictor:
             fit.extend(products + cubic, least=len(products) * (parent.basis != LINEAR))
             fit.extend(cosines(x))
         fit.extend([a * b for a, b in combinations(leads, 2)])
-        return leads

@@ -11,10 +11,15 @@ from ..arrays import Floats, Ints
 from .constants import CONSTANTS
 
 _ROWS_PER_REGRESSOR = 3
-_MOST_VALUES = 40_000_000
+MOST_VALUES = 16_000_000
 """Bounds the memory of one regression."""
 _COLLINEAR = 1e-4
 """A regressor is dropped if under this share of its length is new."""
+_MOST_GROWTH = 1e6
+"""Or if making it orthogonal would magnify rounding errors by more than this."""
+_ROUNDING = 1e-9
+_SPARE = 48
+_GOLDEN = (5**0.5 - 1) / 2
 _SCALE_WINDOWS = (17, 65, 257)
 _LEAST_SCALE = 0.2
 
@@ -23,27 +28,40 @@ Columns = Sequence[Floats] | Floats
 
 def orthonormal(columns: Columns, basis: Floats) -> tuple[Floats, Ints]:
     """Gram-Schmidt on from `basis`: the new directions, and which of the `columns` gave them."""
-    new = np.array(columns, np.float64)
-    new /= np.maximum(np.sqrt(np.vecdot(new, new)), 1e-150)[:, None]
-    new, kept, least = _cholesky_step(new, basis, _COLLINEAR)
-    if least < np.sqrt(_COLLINEAR):  # a Gram matrix loses half the digits
-        new, again, _ = _cholesky_step(new, basis, 0.5)
-        kept = kept[again]
-    return new, kept
+    both = np.concatenate([basis, columns]) if len(basis) else np.asarray(columns)
+    change, kept = _gram_schmidt(both, len(basis))
+    return _directions(change, both, len(basis)), kept
 
 
-def _cholesky_step(new: Floats, basis: Floats, shortest: float) -> tuple[Floats, Ints, float]:
-    """Also gives the least new length among the columns kept."""
-    new -= (new @ basis.T) @ basis
-    gram, kept = new @ new.T, np.arange(len(new))
+def _gram_schmidt(both: Floats, n_old: int) -> tuple[Floats, Ints]:
+    """`both` is a basis and then new columns. Gives the new directions as mixtures of all these."""
+    products = both[n_old:] @ both.T
+    scales = 1 / np.sqrt(np.maximum(products[:, n_old:].diagonal(), 1e-300))
+    overlap = products[:, :n_old]
+    gram = (products[:, n_old:] - overlap @ overlap.T) * scales * scales[:, None]
+    kept = np.flatnonzero(gram.diagonal() > _COLLINEAR**2)
     while len(kept):
-        factor, failed = lapack.dpotrf(gram[kept[:, None], kept], lower=1)
-        short = np.flatnonzero(factor.diagonal()[: failed - 1 if failed else None] < shortest)
+        part = gram if len(kept) == len(gram) else gram[kept[:, None], kept]
+        factor, failed = lapack.dpotrf(part, lower=1)
+        short = np.flatnonzero(factor.diagonal()[: failed - 1 if failed else None] < _COLLINEAR)
         if not failed and not len(short):
-            new = new if len(kept) == len(new) else new[kept]
-            return lapack.dtrtri(factor, lower=1)[0] @ new, kept, factor.diagonal().min()
+            inverse = lapack.dtrtri(factor, lower=1)[0]
+            if not len(short := np.flatnonzero(np.abs(inverse).max(axis=1) > _MOST_GROWTH)):
+                change, inverse = np.zeros((len(kept), len(both))), inverse * scales[kept]
+                change[:, :n_old], change[:, n_old + kept] = -inverse @ overlap[kept], inverse
+                return change, kept
         kept = np.delete(kept, short[0] if len(short) else failed - 1)
-    return new[:0], kept, 1.0
+    return np.empty((0, len(both))), kept
+
+
+def _directions(change: Floats, both: Floats, n_old: int) -> Floats:
+    """A Gram matrix loses half the digits, so nearly collinear columns go through twice."""
+    new = change @ both
+    drift = np.abs(np.vecdot(new, new) - 1).max(initial=0)
+    if drift > _ROUNDING:
+        new -= (new @ both[:n_old].T) @ both[:n_old]
+        new = np.linalg.inv(np.linalg.cholesky(new @ new.T)) @ new
+    return new
 
 
 class Fit:
@@ -53,16 +71,22 @@ class Fit:
         n = len(future)
         self.future, self.basis = future, np.full((1, n), n**-0.5) if basis is None else basis
         self.residual = self.unexplained(future)
+        self._store, self._most = self.basis[:0], len(self.basis)
 
     @property
     def room(self) -> int:
         """How many more regressors the rows can bear."""
         n = len(self.future)
-        return max(0, min(n // _ROWS_PER_REGRESSOR, _MOST_VALUES // n) - len(self.basis))
+        return max(0, min(n // _ROWS_PER_REGRESSOR, MOST_VALUES // n) - len(self.basis))
 
     @property
     def variance(self) -> float:
         return max(float(self.residual @ self.residual) / len(self.future), 1e-300)
+
+    @property
+    def nbytes(self) -> int:
+        """With the columns that were tried; the rest of the store has never been touched."""
+        return self.future.nbytes * (2 + self._most)
 
     def unexplained(self, columns: Floats) -> Floats:
         return np.asarray(columns - (columns @ self.basis.T) @ self.basis)
@@ -72,19 +96,41 @@ class Fit:
 
     def extend(self, columns: Columns, least: int = 0, penalty: float | None = None) -> int:
         """Add the first few `columns`, as many as an information criterion favours; count them."""
-        columns = columns[: max(least, self.room)]
+        columns, n_old = columns[: max(least, self.room)], len(self.basis)
         if not len(columns):
             return 0
-        new, kept = orthonormal(columns, self.basis)
-        weights, sizes = new @ self.residual, np.arange(len(new) + 1)
-        left = 1 - np.append(0, np.cumsum(weights**2)) / (self.variance * len(self.future))
-        freedom = len(self.future) - len(self.basis) - sizes / 2 - 1
-        cost = freedom * np.log(np.maximum(left, 1e-16)) + (penalty or CONSTANTS.penalty) * sizes
-        cost[: np.count_nonzero(kept < least)] = np.inf
-        if size := int(np.argmin(cost)):
-            self.basis = np.concatenate([self.basis, new[:size]])
-            self.residual = self.residual - weights[:size] @ new[:size]
-        return max(least, int(kept[size - 1]) + 1 if size else 0)
+        both = self._with(columns)
+        change, kept = _gram_schmidt(both, n_old)
+        size = len(kept)
+        if least < len(columns):
+            weights, sizes = change[:, n_old:] @ (both[n_old:] @ self.residual), np.arange(size + 1)
+            left = np.ones(size + 1)
+            left[1:] -= (weights**2).cumsum() / (self.variance * len(self.future))
+            freedom = len(self.future) - n_old - 1 - sizes / 2
+            cost = freedom * np.log(np.maximum(left, 1e-16))
+            cost += (penalty or CONSTANTS.penalty) * sizes
+            cost[: kept.searchsorted(least)] = np.inf
+            size = int(cost.argmin())
+        if not size:
+            return least
+        used = int(kept[size - 1]) + 1
+        new = _directions(change[:size, : n_old + used], both[: n_old + used], n_old)
+        both[n_old : n_old + size] = new
+        self.basis = both[: n_old + size]
+        self.residual = self.residual - (new @ self.residual) @ new
+        return max(least, used)
+
+    def _with(self, columns: Columns) -> Floats:
+        """The basis and then the columns, in a store that has room to grow."""
+        n_old, size = len(self.basis), len(self.basis) + len(columns)
+        if size > len(self._store):
+            self._store = np.empty((size + min(self.room, max(size, _SPARE)), len(self.future)))
+            self._store[:n_old] = self.basis
+            self.basis = self._store[:n_old]
+        for row, column in zip(self._store[n_old:size], columns, strict=True):
+            row[:] = column
+        self._most = max(self._most, size)
+        return self._store[:size]
 
     def robust_residual(self) -> Floats:
         """Clipped a few times over, and still orthogonal to the basis."""
@@ -95,6 +141,13 @@ class Fit:
                 break
             residual = self.unexplained(np.clip(residual, -bound, bound))
         return residual
+
+
+def thinned(rows: Ints, most: int, stretch: int) -> Ints:
+    """About `most` of the rows, in stretches that are evenly spread and follow no period."""
+    if len(rows) <= most:
+        return rows
+    return rows[np.arange(len(rows)) // stretch * _GOLDEN % 1 < most / len(rows)]
 
 
 def local_weights(residual: Floats) -> Floats | None:

@@ -13,7 +13,8 @@ from ..graphs import Pair, Parents
 from ..testing import EdgeDetails, TestResult
 from .information import Estimate, Information, estimate_from, interval
 from .predictor import Given
-from .scores import EVENTS, MEAN, Link, ScoreTest, lag_weight
+from .score_test import EVENTS, MEAN, ScoreTest
+from .scores import Link, lag_weight
 from .tester import EdgeTester
 
 _PROFILE_LAGS = 20
@@ -31,12 +32,14 @@ class Reporter:
         self._n_surrogates, self._max_lag = n_surrogates, max_lag or _PROFILE_LAGS
         self.information = Information(tester.predictor)
 
-    def __call__(self, target: int, link: Link) -> tuple[TestResult, EdgeDetails]:
+    def __call__(self, target: int, link: Link, doubted: bool) -> tuple[TestResult, EdgeDetails]:
+        """A link that passed but is `doubted` gets no more work than one that failed."""
         result = TestResult(link.source, link.given, link.estimator, link.n_rows)
         if np.isnan(link.evidence):
             return result, EdgeDetails()
         pvalue = float(self._tester.alpha * np.exp(min(self._tester.needed - link.evidence, 50)))
-        if link.significant or self._tester.n_pairs <= _FEW_PAIRS or link.linear is None:
+        holds = link.significant and not doubted
+        if holds or self._tester.n_pairs <= _FEW_PAIRS or link.linear is None:
             test = ScoreTest(self._predictor, self._predictor.predict(target, link.given))
             profile, null = self._profile(test, link), self._null(test, link)
             sign = self._sign(test, link)
@@ -45,7 +48,7 @@ class Reporter:
             profile = np.array([lags, link.linear.values[first], self._critical(lags, link)])
             null, sign = np.empty(0), link.linear.signs[first][lags == link.source.lag][0]
         _, single, critical = profile[:, np.argmax(profile[0] == link.source.lag)]
-        estimate = self._estimate(target, link, single)
+        estimate = self._estimate(target, link, single, holds)
         # The threshold is on the side of the value that the whole test decided for.
         scaled = estimate.value * np.exp(np.clip(link.needed - link.evidence, -1, 1) / 10)
         threshold = (min if link.significant else max)(critical, scaled)
@@ -56,15 +59,15 @@ class Reporter:
         details = EdgeDetails(z_score(link.evidence), int(sign), *estimate[1:], profile)
         return replace(result, null=shrink * null, stopped_early=stopped), details
 
-    def _estimate(self, target: int, link: Link, single: float) -> Estimate:
+    def _estimate(self, target: int, link: Link, single: float, holds: bool) -> Estimate:
         """Near zero the likelihood ratio is the score statistic, which has been computed."""
         estimate = Estimate()
-        if link.significant and link.surrogates and link.estimator.discrete:
+        if holds and link.surrogates and link.estimator.discrete:
             term = Term(target, (link.surrogates[0].source,), link.given, link.estimator)
             estimate = estimate_from(
                 self._tester.store.local(term) - link.surrogates[0].null.mean()
             )
-        elif link.significant:
+        elif holds:
             estimate = self.information(target, link.given, with_parent(link.given, link.source))
         if estimate.value > 0:
             return estimate
@@ -84,8 +87,8 @@ class Reporter:
         linear, values = link.kind in (MEAN, EVENTS), list[float]()
         for part in np.array_split(lags, -(-len(lags) * len(test.rows) // _BATCH_VALUES) or 1):
             if len(part):
-                read = [link.source.node], [[*map(Block, part.tolist())]]
-                groups = test.table(*read)[:, :, None] if linear else test.products(*read)
+                read = test.singly if linear else test.products
+                groups = read(np.array([link.source.node]), [*map(Block, part.tolist())])
                 values += [*test(link.kind, groups, np.zeros((1, len(part)))).values[0]]
         degrees = 1 if linear else 2 + len(test.prediction.factors)
         return np.array([lags, values, self._critical(lags, link, degrees)])

@@ -15,7 +15,8 @@ from ..embedding import Embedded, Source, Term
 from ..embedding.delay import DelayEmbedding
 from ..series.preparation import JITTER
 from .constants import CONSTANTS
-from .predictor import LINEAR, OwnPast, Prediction, Predictor
+from .fitted import Prediction
+from .predictor import LINEAR, OwnPast, Predictor
 from .regression import Fit
 
 

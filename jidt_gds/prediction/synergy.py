@@ -7,43 +7,51 @@ from scipy.special import ndtr
 
 from ..embedding import Source
 from ..embedding.blocks import Block
-from .predictor import NONLINEAR, Prediction, Predictor
+from .fitted import Residuals
+from .predictor import NONLINEAR, Predictor
 from .regression import bounded
 from .scores import lag_weight
 
 _MOST_COLUMNS = 500
 """Lags of sources to pair up; in larger problems the shortest lags come first."""
-_ROWS_AT_ONCE = 8192
+_ROWS_AT_ONCE = 4096
+_SHORTLIST = 5
+"""The pairs that get a variance of their own."""
 
 
 def strongest_pair(
-    predictor: Predictor, prediction: Prediction, nodes: Sequence[int], lags: range
+    predictor: Predictor, residuals: Residuals, nodes: Sequence[int], lags: range
 ) -> tuple[float, Source, Source]:
     """The two sources whose product best follows the residual, after its corrected p-value.
 
     This only proposes them: each must then pass the usual test, given the other.
     """
-    lags = lags[: max(1, _MOST_COLUMNS // len(nodes))]
-    sources = [Source(node, lag, NONLINEAR) for lag in lags for node in nodes]
-    residual = prediction.weighted(prediction.residual).astype(np.float32)
-    table = np.empty((len(sources), len(residual)), np.float32)
-    for column, (node, lag, _) in zip(table, sources, strict=True):
-        column[:] = bounded(predictor.sources.filled(node, Block(lag), prediction.rows))
-    sums, squares = np.zeros((2, len(sources), len(sources)))
-    for first in range(0, len(residual), _ROWS_AT_ONCE):
-        part, left = (
-            table[:, first : first + _ROWS_AT_ONCE],
-            residual[first : first + _ROWS_AT_ONCE],
+    lags, rows = lags[: max(1, _MOST_COLUMNS // len(nodes))], residuals.rows
+    residual = residuals.robust * (1 if residuals.weights is None else residuals.weights)
+    owners = np.array(nodes)
+    sums = np.zeros((len(lags) * len(nodes),) * 2)
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        times, left = rows[start : start + _ROWS_AT_ONCE], residual[start : start + _ROWS_AT_ONCE]
+        blocks = [predictor.sources.filled(owners, Block(lag), times) for lag in lags]
+        table = bounded(np.concatenate(blocks, dtype=np.float32))
+        table *= np.sqrt(np.abs(left), dtype=np.float32)
+        for sign in 1, -1:  # a product with its own transpose takes half the work
+            part = table.compress(sign * left > 0, axis=1)
+            sums += sign * (part @ part.T)
+    owner, lag = np.tile(owners, len(lags)), np.repeat(lags, len(nodes))
+    weights = np.log(lag_weight(lag, lags[0], lags[-1]))
+    first, second = np.nonzero(owner[:, None] < owner)
+    prior = weights[first] + weights[second]
+    rough = prior + sums[first, second] ** 2 / (2 * max(float(residual @ residual), 1e-300))
+    shortlist = np.argpartition(-rough, min(_SHORTLIST, len(rough)) - 1)[:_SHORTLIST]
+
+    def proposal(pair: int) -> tuple[float, Source, Source]:
+        one, other = (
+            Source(int(owner[i]), int(lag[i]), NONLINEAR) for i in (first[pair], second[pair])
         )
-        sums += (part * left) @ part.T
-        part = part**2 * np.abs(left)
-        squares += part @ part.T
-    owner = np.array([source.node for source in sources])
-    weights = np.array([lag_weight(source.lag, lags[0], lags[-1]) for source in sources])
-    z = np.abs(sums) / np.sqrt(np.maximum(squares, 1e-30))
-    evidence = np.where(
-        owner[:, None] < owner, np.log(np.outer(weights, weights)) + z**2 / 2, -np.inf
-    )
-    a, b = np.unravel_index(evidence.argmax(), z.shape)
-    n_tests = len(nodes) * (len(nodes) - 1) / 2 / (weights[a] * weights[b])
-    return float(2 * ndtr(-z[a, b]) * n_tests), sources[a], sources[b]
+        a, b = (bounded(predictor.sources.filled(s.node, Block(s.lag), rows)) for s in (one, other))
+        scores = a * b * residual
+        z = abs(float(scores.sum())) / max(float(np.linalg.norm(scores)), 1e-15)
+        return float(ndtr(-z) * len(nodes) * (len(nodes) - 1) / np.exp(prior[pair])), one, other
+
+    return min(map(proposal, shortlist))

@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
 from ..arrays import Floats
-from ..embedding import MIN_ROWS, Embedding, Source, Term
+from ..embedding import MIN_ROWS, Embedding, Source, Term, enough_rows
 from ..embedding.blocks import Block
 from ..engines import GAUSSIAN, Estimator, Mapper
 from ..graphs import Pair
@@ -19,7 +20,9 @@ from ..testing.sequential import Hypothesis, SurrogateTester
 from .constants import CONSTANTS
 from .neighbours import NEAR, ResidualEmbedding
 from .predictor import LINEAR, NONLINEAR, Given, Predictor
-from .scores import SHAPE, Link, Profile, Scores
+from .score_test import SHAPE
+from .scores import Link, Profile, Scores
+from .screen import LEVEL
 from .synergy import strongest_pair
 
 _KSG_SPREAD = 0.7
@@ -38,6 +41,15 @@ class _ScoreTests(TermEstimator):
         assert isinstance(embedding, ResidualEmbedding)
         scores = Scores(embedding.predictor, self.needed, self.linear)
         return scores(term.target, term.given, [source.node for source in term.sources]).ravel()
+
+
+class _Screen(TermEstimator):
+    def of_term(self, embedding: Embedding, term: Term) -> Floats:
+        assert isinstance(embedding, ResidualEmbedding)
+        return embedding.screen(term).ravel()
+
+
+_SCREEN = _Screen("screen", by_neighbours=False)
 
 
 class EdgeTester:
@@ -115,11 +127,7 @@ class EdgeTester:
         more, uncorrected, given the target's newest value and the parents most like the source.
         """
         open_ = [each for each in hypotheses if self._automatic and self._suits_ksg(each)]
-        open_ = [
-            h
-            for h, t in zip(open_, self._surrogates.estimates(open_), strict=True)
-            if self._stands_out(h, t)
-        ]
+        open_ = self._standing_out(open_)
         first = {h: t for h, t in zip(open_, self._surrogates(open_), strict=True) if t.significant}
         again = self._surrogates([self._with_near(h, test.source) for h, test in first.items()])
         for (hypothesis, test), confirmed in zip(first.items(), again, strict=True):
@@ -130,16 +138,13 @@ class EdgeTester:
         return [self._links[hypothesis] for hypothesis in hypotheses]
 
     def _score(self, hypotheses: Sequence[Hypothesis]) -> None:
-        groups: dict[tuple[int, Given], list[int]] = defaultdict(list)
-        for target, source, given in hypotheses:
-            groups[target, given].append(source)
         terms = []
-        for (target, given), sources in groups.items():
-            if (n_rows := len(self.predictor.rows(target, given))) < MIN_ROWS:
-                self._keep(target, (self.scores.untested(s, given, n_rows) for s in sources))
+        for term in _terms(hypotheses, self._score_tests):
+            if (n_rows := len(self.predictor.rows(term.target, term.given))) < MIN_ROWS:
+                links = (self.scores.untested(s.node, term.given, n_rows) for s in term.sources)
+                self._keep(term.target, links)
             else:
-                nodes = tuple(Source(source, 0, LINEAR) for source in sources)
-                terms.append(Term(target, nodes, given, self._score_tests))
+                terms.append(term)
         for term, numbers in zip(terms, self.store.observed(terms), strict=True):
             sources = [source.node for source in term.sources]
             self._keep(term.target, self.scores.links(term.given, sources, numbers))
@@ -154,10 +159,8 @@ class EdgeTester:
         links = {h.source: self._links[h] for h in hypotheses if self._links[h].n_rows >= MIN_ROWS}
         if len(links) < 2 or len(self.predictor.rows(target, given)) < MIN_ROWS:
             return []
-        prediction = self.predictor.predict(target, given)
-        pvalue, *pair = strongest_pair(
-            self.predictor, prediction, list(links), self.scores.short_lags
-        )
+        left = self.predictor.residuals(target, given)
+        pvalue, *pair = strongest_pair(self.predictor, left, list(links), self.scores.short_lags)
         if pvalue * self.predictor.values.shape[1] > CONSTANTS.minor_share * self.alpha:
             return []
         return [((each.node, target), replace(links[each.node], source=each)) for each in pair]
@@ -168,12 +171,27 @@ class EdgeTester:
         enough = link.n_rows >= CONSTANTS.rich_rows and not link.significant
         return enough and self.predictor.n_values[hypothesis.target] > 2
 
-    def _stands_out(self, hypothesis: Hypothesis, test: TestResult) -> bool:
-        """Whether an estimate is worth surrogates."""
-        k, _ = self.store.embedding.neighbours(hypothesis.target, test.n_rows)
-        return bool(
-            test.value * np.sqrt(k * test.n_rows) > _KSG_SPREAD * np.sqrt(2 * self.needed + 4)
-        )
+    def _standing_out(self, hypotheses: Sequence[Hypothesis]) -> list[Hypothesis]:
+        """Those worth surrogates: they pass the screen, and then one estimate at its lag."""
+        embedding, batches = self.store.embedding, defaultdict(list)
+        terms = _terms(hypotheses, _SCREEN)
+        for term, numbers in zip(terms, self.store.observed(terms), strict=True):
+            for source, (lag, log_pvalue) in zip(term.sources, numbers.reshape(-1, 2), strict=True):
+                if log_pvalue < np.log(LEVEL):
+                    key = term.target, term.given, embedding.gaps(source.node)
+                    batches[key].append(source._replace(lag=int(lag)))
+        terms, sizes, found = [], [], []
+        for (target, given, _), sources in batches.items():
+            n_rows = len(embedding.times(target, given, sources[0].node))
+            if enough_rows(embedding, target, n_rows):
+                terms.append(Term(target, tuple(sources), given, embedding.estimator))
+                sizes.append(n_rows * embedding.neighbours(target, n_rows)[0])
+        for term, size, values in zip(terms, sizes, self.store.observed(terms), strict=True):
+            large = values * np.sqrt(size) > _KSG_SPREAD * np.sqrt(2 * self.needed + 4)
+            found += [
+                Hypothesis(term.target, s.node, term.given) for s in compress(term.sources, large)
+            ]
+        return found
 
     def _with_near(self, hypothesis: Hypothesis, source: Source) -> Hypothesis:
         target, _, given = hypothesis
@@ -202,3 +220,11 @@ class EdgeTester:
             estimator=test.estimator,
             surrogates=(test, Profile(lags, values, 0 * values, 0 * values)),
         )
+
+
+def _terms(hypotheses: Iterable[Hypothesis], estimator: Estimator) -> list[Term]:
+    """One for all the sources that meet the same regression."""
+    groups: dict[tuple[int, Given], list[Source]] = defaultdict(list)
+    for target, source, given in hypotheses:
+        groups[target, given].append(Source(source, 0, LINEAR))
+    return [Term(target, tuple(own), given, estimator) for (target, given), own in groups.items()]

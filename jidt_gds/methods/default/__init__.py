@@ -42,7 +42,7 @@ def infer(
             score = UnpenalisedScore(tester, space.pairs)
             parents, search = best_graph(score, space, options.search)
             edges = Edges(dict(score.links(parents)), parents)
-        decisions, inflow = reported(tester, options, edges.links, parents)
+        decisions, inflow = reported(tester, options, edges.links, parents, edges.objections)
         decisions = _explained(decisions, edges, tester)
         total = sum(score.bounds(families_of(parents)))
         settings = {"method": "te", "search": search, **settings_from(tester, options)}
@@ -105,7 +105,7 @@ def _shared(tester: EdgeTester, score: UnpenalisedScore, every: Space) -> float:
     for target, others in enumerate(every.optional):
         rows = predictor.rows(target, given := score.given(target, others))
         require_rows(tester.store.embedding, target, len(rows))
-        residuals[rows, target] = predictor.predict(target, given).residual
+        residuals[rows, target] = predictor.residuals(target, given).robust
     whole = residuals[~np.isnan(residuals).any(axis=1)]
     require_rows(tester.store.embedding, 0, len(whole))
     return float(-np.linalg.slogdet(np.corrcoef(whole.T))[1] / 2)

@@ -10,7 +10,8 @@ from ...graphs import Pair, Parents, Space
 from ...graphs.stepwise import FloatingStepwise
 from ...prediction.predictor import LINEAR
 from ...prediction.report import given_by
-from ...prediction.scores import MEAN, Link
+from ...prediction.score_test import MEAN
+from ...prediction.scores import Link
 from ...prediction.tester import EdgeTester
 from ...testing import Objection
 from ...testing.means import step_up
@@ -112,7 +113,7 @@ def _sharing(tester: EdgeTester, edges: Edges) -> Sharing:
         given = given_by(edges.links, target, edges.parents[target])
         if len(rows := predictor.rows(target, given)) < MIN_ROWS:
             return np.zeros(len(predictor.values))
-        return predictor.spread(rows, predictor.predict(target, given).residual)
+        return predictor.spread(rows, predictor.residuals(target, given).robust)
 
     return Sharing(predictor, np.array(list(tester.run(residual, range(len(edges.parents))))))
 

@@ -70,20 +70,20 @@ class Leaks:
 
     def _information(self, source: int, target: int) -> float:
         """A link's transfer entropy. One lag may show little of what all of them add."""
-        link, predict = self._links[source, target], self._tester.predictor.predict
-        before = predict(target, link.given).plain.variance
-        after = predict(target, with_parent(link.given, link.source)).plain.variance
+        link, residuals = self._links[source, target], self._tester.predictor.residuals
+        before = residuals(target, link.given).variance
+        after = residuals(target, with_parent(link.given, link.source)).variance
         return max(link.information, float(np.log(before / after) / 2))
 
     def _beyond_newest(self, node: int) -> float:
         """What a node's older values add to its newest one and its parents, in nats."""
         predictor = self._tester.predictor
         given = given_by(self._links, node, self._parents[node])
-        prediction, horizon = predictor.predict(node, given), predictor.reading.horizon
-        fit = predictor.own_fit(node, OwnPast((Block(horizon),)), prediction.rows)
-        newest, *leads = prediction.factors
+        rows, horizon = predictor.rows(node, given), predictor.reading.horizon
+        fit = predictor.own_fit(node, OwnPast((Block(horizon),)), rows)
+        newest, *leads = predictor.factors(node, given, rows)
         fit.add([*leads, *(lead * newest for lead in leads)])
         before = fit.variance
         older = adjoining_blocks(horizon + 1, (1, 2, 4))
-        fit.extend([predictor.raw.filled(node, block, prediction.rows) for block in older])
+        fit.extend([predictor.raw.filled(node, block, rows) for block in older])
         return float(np.log(before / fit.variance) / 2)

@@ -15,7 +15,8 @@ from ...graphs import Pair
 from ...prediction.constants import CONSTANTS
 from ...prediction.predictor import Given, Predictor
 from ...prediction.report import z_score
-from ...prediction.scores import SHAPE, Link
+from ...prediction.score_test import SHAPE
+from ...prediction.scores import Link
 from ...testing.means import step_up, z_of_mean
 
 _DETERMINED = 1e-3

@@ -15,10 +15,12 @@ from ...arrays import Floats, Ints
 from ...embedding import MIN_ROWS
 from ...embedding.blocks import Block
 from ...graphs import Pair, Parents
-from ...prediction.predictor import Given, Prediction, Predictor
+from ...prediction.fitted import Prediction
+from ...prediction.predictor import Given, Predictor
 from ...prediction.regression import Fit, bounded, cosines
 from ...prediction.report import with_parent
-from ...prediction.scores import SHAPE, Link, ScoreTest
+from ...prediction.score_test import SHAPE, ScoreTest
+from ...prediction.scores import Link
 from ...prediction.tester import EdgeTester
 
 FEWEST_TRIALS = 3
@@ -94,15 +96,13 @@ def couplings(
             if is_parent:
                 table = _effect(predictor, test.prediction, own[0])
             else:
-                blocks = [[Block(link.source.lag)] for link in own]
-                lagged = test.table([link.source.node for link in own], blocks)[:, 0]
+                nodes, lags = np.array([link.source[:2] for link in own]).T
+                lagged = test.table(nodes, [lags])[:, 0]
                 table = np.vstack([test.prediction.plain.future, lagged])
             if subject is not None:
                 for link, column in zip(own, table[1:], strict=True):
-                    [lags] = test.table(
-                        [link.source.node], [[*map(Block, tester.scores.short_lags)]]
-                    )
-                    rivals = np.vstack([column, lags])
+                    blocks = [*map(Block, tester.scores.short_lags)]
+                    rivals = np.vstack([column, *test.table(np.array([link.source.node]), blocks)])
                     column[:] = _clearest(
                         rivals, table[0], test, subject[recording.trial[test.rows]]
                     )

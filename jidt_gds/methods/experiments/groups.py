@@ -51,7 +51,7 @@ def _n_terms(tester: EdgeTester, target: int, link: Link) -> int:
     if np.isnan(link.evidence):
         return 1
     fewer, more = (
-        len(tester.predictor.predict(target, given).plain.basis)
+        tester.predictor.residuals(target, given).n_regressors
         for given in (link.given, with_parent(link.given, link.source))
     )
     return max(1, more - fewer)

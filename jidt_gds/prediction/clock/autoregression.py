@@ -10,6 +10,8 @@ from ..constants import CONSTANTS
 from ..regression import monomial_keys, monomials, orthonormal
 
 _LONG_MEMORY = adjoining_blocks(1, (1, 1, 2, 4, 8, 16, 32))
+_MOST_ROWS = 2**16
+"""A term that so many rows do not show is too faint to pass for a link in millions."""
 _CHANCE_PULL = 5
 """Dickey and Fuller's n (1 - rho) of a random walk, for each polynomial term fitted to it."""
 
@@ -42,6 +44,8 @@ class Autoregression:
         memory = [block for block in blocks if reach([block]) <= max(1, length / 50)]
         self.n_samples, pasts = series.shape[1], Pasts(recording, series.T)
         self.rows = np.flatnonzero(recording.position >= reach(memory))
+        if len(self.rows) > _MOST_ROWS:  # at random, since any pattern would alias cycles
+            self.rows = np.sort(np.random.default_rng(0).choice(self.rows, _MOST_ROWS, False))
         keys = monomial_keys(min(4, len(memory)))[: cubic * len(self.rows) // 50]
         linear = (pasts.columns(i, [Block(0), *memory], self.rows) for i in range(len(series)))
         self.table = np.array([[*own, *monomials(own[1:], keys)] for own in linear])
@@ -67,7 +71,7 @@ class Autoregression:
         A polynomial follows such a series by chance, and the more so the smoother it is.
         """
         pull = 1 - self.gram[:, 0, 1] / self.gram[:, 1, 1]
-        return np.asarray(len(self.rows) * pull < 2 * _CHANCE_PULL * len(self.basis))
+        return np.asarray(self.n_samples * pull < 2 * _CHANCE_PULL * len(self.basis))
 
     def ratios(self, waves: Floats) -> Floats:
         """Twice the log-likelihood that each series gains from the first 1, 2, ... `waves`."""

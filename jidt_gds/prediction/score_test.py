@@ -1,0 +1,245 @@
+"""The score test: do some columns correlate with what a regression left?"""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import fft
+
+from ..arrays import Floats, Ints
+from ..embedding import Source
+from ..embedding.blocks import Block, Pasts
+from ..testing.tails import log_chi_squared
+from .fitted import Prediction
+from .predictor import Predictor
+from .regression import bounded
+
+KINDS = MEAN, EVENTS, PRODUCTS, SHAPE = "mean", "events", "products", "shape"
+"""The kinds of statistic. The last is any that looks beyond the mean of the future."""
+
+_PROMISING = 2
+"""Only a statistic that adds this much log evidence is worth its sandwich variance."""
+_SANDWICH_ROWS = 20
+"""Added to the sandwich's rows, lest its own noise overrule the classical test on short data."""
+_SINGLE_PRECISION = 1e-3
+"""The least share of a variance that is still known to three digits after a subtraction."""
+
+Blocks = Sequence[Block | Ints]
+"""Each is one block for all sources, or a lag for each of them."""
+
+
+class ImpreciseError(ArithmeticError):
+    """Single precision does not suffice for these columns."""
+
+
+class Statistics(NamedTuple):
+    """One kind of statistic, by source and block."""
+
+    kind: str
+    evidence: Floats
+    values: Floats
+    signs: Floats
+
+
+class Groups(NamedTuple):
+    """By source, block and column: the weighted rows, and their products with `_against`."""
+
+    rows: Floats
+    sums: Floats
+
+    def first(self) -> Self:
+        """The first column of each group."""
+        return type(self)(*(each[:, :, :1] for each in self))
+
+    def joined(self, blocks: Sequence[int]) -> Self:
+        """Some groups of one column, as one group."""
+        return type(self)(*(each.take(blocks, axis=1).swapaxes(1, 2) for each in self))
+
+
+class ScoreTest:
+    """Tests groups of columns against one regression. With `single` precision it is faster."""
+
+    def __init__(self, predictor: Predictor, prediction: Prediction, single: bool = False) -> None:
+        self._predictor, self.prediction, self.rows = predictor, prediction, prediction.rows
+        self.residual, self._size = prediction.residual, len(prediction.fit.basis)
+        self.freedom = len(self.rows) - self._size - predictor.clock.n_fitted[prediction.target]
+        self._single = single
+        self._type: type[np.floating] = np.float32 if single else np.float64
+
+    @cached_property
+    def _against(self) -> Floats:
+        """The basis, the residual, its two corrections, and any reshaped residual."""
+        prediction = self.prediction
+        others = [self.residual, self._for_levels(), self._predictor.unit_root_bias(prediction)]
+        others += [] if prediction.reshaped is None else [prediction.reshaped]
+        return np.concatenate([prediction.fit.basis, others], dtype=self._type)
+
+    def _for_levels(self) -> Floats:
+        """A fitted level holds future residuals, which a child of the target comes to know.
+
+        Added to the residual, this takes that bias out, after Hahn and Kuersteiner (2002).
+        """
+        predictor, rows = self._predictor, self.rows
+        if not (n_slow := int(predictor.clock.n_slow[self.prediction.target])):
+            return np.zeros(len(rows))
+        sums = np.append(0, np.cumsum(predictor.spread(rows, self.residual)))
+        span = np.minimum(min(len(sums) // (2 * n_slow), 20), predictor.recording.position[rows])
+        before = sums[rows] - sums[rows - span]
+        return self.prediction.fit.unexplained(n_slow / len(sums) * before)
+
+    @cached_property
+    def spectrum(self) -> np.ndarray:
+        scores = self._predictor.spread(self.rows, self.prediction.weighted(self.residual))
+        scores /= max(float(np.linalg.norm(scores)), 1e-300)
+        return np.asarray(fft.rfft(scores.astype(np.float32), self._predictor.fft_size))
+
+    def _read(self, sources: Ints, blocks: Blocks, pasts: Pasts) -> tuple[Floats, Ints]:
+        """By source, block and row, with 0 for what is missing; and the flat places of that."""
+        table = np.empty((len(sources), len(blocks), len(self.rows)), self._type)
+        for columns, block in zip(table.swapaxes(0, 1), blocks, strict=True):
+            if isinstance(block, Block) and len(sources) > 1:
+                pasts.into(columns, sources, block, self.rows)
+                continue
+            own = [block] if isinstance(block, Block) else map(Block, block.tolist())
+            for column, source, each in zip(columns, sources.tolist(), own, strict=True):
+                pasts.into(column, source, each, self.rows)
+        table.put(missing := np.flatnonzero(np.isnan(table)), 0)
+        return table, missing
+
+    def table(self, sources: Ints, blocks: Blocks, pasts: Pasts | None = None) -> Floats:
+        """By source, block and row. A missing value is what the conditions predict of it."""
+        table, missing = self._read(sources, blocks, pasts or self._predictor.sources)
+        columns, owners = table.reshape(-1, len(self.rows)), missing // len(self.rows)
+        if (patchy := np.flatnonzero(np.bincount(owners) > len(self.rows) / 50)).size:
+            gaps = np.zeros(columns.shape, bool)
+            gaps.put(missing, True)
+            where = np.flatnonzero(gaps[patchy].any(axis=0))
+            gaps, basis = gaps[patchy][:, where], self.prediction.plain.basis
+            near, known = basis[:, where], columns[patchy] @ basis.T
+            guess = gaps * (known @ near)
+            columns[np.ix_(patchy, where)] += gaps * ((known + guess @ near.T) @ near)
+        return table
+
+    def unexplained(self, source: Source) -> Floats:
+        """What the conditions leave of a source."""
+        [[column]] = self.table(np.array([source.node]), [Block(source.lag)])
+        return self.prediction.fit.unexplained(self.prediction.weighted(column))
+
+    def singly(self, sources: Ints, blocks: Blocks, pasts: Pasts | None = None) -> Groups:
+        """Each block as a group of its own."""
+        return self._projected(self._weighted(self.table(sources, blocks, pasts))[:, :, None])
+
+    def products(self, sources: Ints, blocks: Blocks) -> Groups:
+        """Each block as a group: itself, its square and its product with each factor.
+
+        A missing value is 0, since the square of its prediction would test the conditions.
+        """
+        table = self._read(sources, blocks, self._predictor.sources)[0]
+        factors, clipped = np.array(self.prediction.factors, self._type), bounded(table)
+        groups = np.empty((*table.shape[:2], 2 + len(factors), table.shape[2]), self._type)
+        groups[:, :, 0] = self._weighted(table)
+        weighted = clipped if self.prediction.weights is None else self._weighted(clipped.copy())
+        for i, factor in enumerate([clipped, *factors], 1):
+            np.multiply(weighted, factor, out=groups[:, :, i])
+        return self._projected(groups)
+
+    def _weighted(self, table: Floats) -> Floats:
+        """In place."""
+        if self.prediction.weights is not None:
+            table *= self.prediction.weights.astype(self._type)
+        return table
+
+    def _projected(self, rows: Floats) -> Groups:
+        sums = rows.reshape(-1, len(self.rows)) @ self._against.T
+        return Groups(rows, sums.reshape(*rows.shape[:3], -1).astype(np.float64))
+
+    def __call__(self, kind: str, groups: Groups, weights: Floats) -> Statistics:
+        """`weights` are by source and block."""
+        reshaped = self.prediction.reshaped if kind == SHAPE else None
+        residual = self.residual if reshaped is None else reshaped
+        explained, whiten, degrees = groups.sums[..., : self._size], *self._whitening(kind, groups)
+        sums = whiten @ groups.sums[..., self._size :]
+        scores = sums[..., 0 if reshaped is None else 3]
+        squares = np.vecdot(scores, scores)
+        if reshaped is None:  # corrections add noise too, so they may only lower a score
+            lowest = ((scores[..., None] + sums[..., 1:3]) ** 2).sum(axis=2).min(axis=2)
+            lowest = np.minimum(lowest, squares)
+            scores = scores * np.sqrt(lowest / np.maximum(squares, 1e-300))[..., None]
+            squares = lowest
+        shares = squares / max(residual @ residual, 1e-300)
+        if self._single and shares.max() > 1 - 10 * _SINGLE_PRECISION:
+            raise ImpreciseError
+        values = -np.log1p(-np.minimum(shares, 1 - 1e-12)) / 2
+        freedom = np.maximum(self.freedom - degrees / 2 - 1, 1)
+        statistics, prior = 2 * freedom * values, np.log(np.maximum(weights, 1e-300))
+        evidence = prior - log_chi_squared(statistics, degrees)
+        if (promising := evidence > _PROMISING).any():
+            fitted = explained[promising].reshape(-1, self._size).astype(self._type)
+            left = groups.rows[promising]
+            left -= (fitted @ self._against[: self._size]).reshape(left.shape)
+            robust = _sandwich(left, whiten[promising], residual, scores[promising])
+            robust = np.minimum(
+                statistics[promising], (freedom[promising] + _SANDWICH_ROWS) * robust
+            )
+            robust /= self._overlap(left, whiten[promising], residual)
+            evidence[promising] = prior[promising] - log_chi_squared(robust, degrees[promising])
+        raw = groups.sums[:, :, 0, self._size + (0 if reshaped is None else 3)]
+        return Statistics(kind, evidence, values, np.sign(raw))
+
+    def _whitening(self, kind: str, groups: Groups) -> tuple[Floats, Ints]:
+        """What makes each group's unexplained parts orthonormal, and how many of them there are."""
+        rows, explained, n = groups.rows, groups.sums[..., : self._size], len(self.rows)
+        if rows.shape[2] == 1:
+            lengths = np.vecdot(rows, rows)
+            variances, directions = lengths - np.vecdot(explained, explained), np.ones((1, 1))
+        else:
+            gram = _gram(rows)
+            lengths = gram.diagonal(axis1=2, axis2=3).max(axis=2, keepdims=True)
+            variances, directions = np.linalg.eigh(gram - explained @ explained.mT)
+        least = np.maximum(1e-7 * n, self._single * _SINGLE_PRECISION / 10 * lengths)
+        if self._single and kind == MEAN and (variances < _SINGLE_PRECISION * lengths).any():
+            raise ImpreciseError
+        usable = variances > least
+        whiten = (directions * np.where(usable, variances, np.inf)[:, :, None] ** -0.5).mT
+        return whiten, np.maximum(usable.sum(axis=2), 1)
+
+    def _overlap(self, left: Floats, whiten: Floats, residual: Floats) -> Floats | float:
+        """Beyond a horizon of 1, neighbouring rows share their errors, which widens the null."""
+        if not (lags := range(1, min(self._predictor.reading.horizon, len(residual)))):
+            return 1
+        columns = (whiten[:, -1:] @ left)[:, 0]
+        sums = sum(
+            np.vecdot(columns[:, k:], columns[:, :-k]) * (residual[k:] @ residual[:-k])
+            for k in lags
+        )
+        return np.maximum(1, 1 + 2 * sums / max(float(residual @ residual), 1e-300))
+
+
+def _gram(rows: Floats) -> Floats:
+    """For a few long rows, dot products are several times as fast as a matrix product."""
+    return np.asarray(np.vecdot(rows[..., None, :], rows[..., None, :, :]))
+
+
+def _sandwich(left: Floats, whiten: Floats, residual: Floats, scores: Floats) -> Floats:
+    """Twice the transfer entropy that is certain whatever the variance of each row.
+
+    For one column this is Wald's test, with an unusually large row counted once more so that it
+    cannot carry the test alone; a few large events can. For several it is the score test, with no
+    less than the classical variance in any direction.
+    """
+    n, total, residual = len(residual), residual @ residual, residual.astype(left.dtype)
+    if left.shape[1] == 1:
+        column = left[:, 0] * whiten[:, 0].astype(left.dtype)
+        parts = column * residual
+        errors = parts - scores.astype(left.dtype) * column * column
+        largest = np.maximum(parts.max(axis=1), -parts.min(axis=1))
+        variance = np.vecdot(errors, errors) + np.maximum(
+            largest**2 - 3 * np.log(n) * total / n**2, 0
+        )
+        return np.asarray(np.log1p(scores[:, 0] ** 2 / np.maximum(variance, 1e-300) / n))
+    errors = left * residual
+    variances, directions = np.linalg.eigh(whiten @ _gram(errors) @ whiten.mT)
+    variances = np.maximum(variances, total / n + 1e-300)
+    statistic = ((scores[:, None] @ directions)[:, 0] ** 2 / variances).sum(axis=1)
+    return np.asarray(-np.log1p(-np.minimum(statistic / n, 1 - 1e-9)))
