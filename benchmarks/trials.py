@@ -24,6 +24,13 @@ def trials(random, n_trials, n_samples, links=(), n_nodes=3, *, gain=1, evoked=0
     return list((x[:, warm:] + evoked * response) * gain * own)
 
 
+def bent(random, n_trials, n_samples=150, *, evoked=2, shape=np.square, gain=1):
+    """Trials in which 1 follows a strong nonlinear function of 0, its evoked response included."""
+    x = np.array(trials(random, n_trials, n_samples + 1, evoked=evoked))
+    x[:, 1:, 1] += 2 * shape(x[:, :-1, 0])
+    return list(gain * x[:, 1:])
+
+
 def winters(random, years=80, coupling=0.5):
     """Monthly series with a seasonal cycle, where 0 drives 1 from December to February alone."""
     months = pd.date_range("1940-01", periods=12 * years, freq="MS")

@@ -39,7 +39,7 @@ from .common import (
     settings_of,
     surrogates_to_fit,
 )
-from .experiments.levelling import after, levelled
+from .experiments.levelling import levelled, restored
 
 _VALUES_FOR_THREADS = 5_000
 """On fewer, threads would only wait for one another."""
@@ -62,9 +62,9 @@ def predictor_for(recording: Recording, options: Options, self_links: bool = Fal
         else:
             data, spent = levelled(recording)
             values = without_period(recording.with_values(data.values), options.period).values
-            data = data._replace(values=z_scores(values))
-            recording = recording.with_values(data.values)
-            clock = after(spent, find_clock(recording), recording.counted.mean())
+            recording = recording.with_values(values := z_scores(values))
+            values, clock = restored(values, find_clock(recording), spent, recording.counted.mean())
+            data, recording = data._replace(values=values), recording.with_values(values)
         embeddings = [
             _own_blocks(chooser, horizon, *each)
             for chooser, each in zip(choosers(recording, options), given, strict=True)

@@ -34,7 +34,7 @@ LINEAR, NONLINEAR = "linear", "nonlinear"
 _MEMORY_WIDTHS = (*[1] * 12, 4, 8, 8, 16, 16)
 _STATE_WIDTHS = (1, 1, 2, 4, 8, 16)
 _ROWS_PER_MONOMIAL = 12
-_ROWS_PER_LAG = 8
+ROWS_PER_LAG = 8
 _PILOT_ROWS, _STRETCH = 2**15, 2**9
 """A long series' regressors are first counted on so many rows. If all its rows and twice those
 regressors would not fit in one regression, only some stretches of it are predicted."""
@@ -225,7 +225,7 @@ class Predictor:
     def _affordable(self, node: int) -> tuple[Block, ...]:
         """The longest memory that leaves enough rows."""
         most = len(self._own_rows(node, self.memory[:1]))
-        longest = most / self.recording.n_trials / _ROWS_PER_LAG + self.reading.horizon - 1
+        longest = most / self.recording.n_trials / ROWS_PER_LAG + self.reading.horizon - 1
         for size in range(len(self.memory), 1, -1):
             memory = self.memory[:size]
             if (

@@ -8,19 +8,22 @@ import pandas as pd
 from ...arrays import Floats
 from ...prediction.cleaning import Cleaned, cleaned
 from ...prediction.clock import Clock, find_clock
-from ...series.recording import Recording, z_scores
+from ...series.recording import Recording
+from .coupling import FEWEST_TRIALS
 
 
 def levelled(recording: Recording) -> tuple[Cleaned, Clock]:
     """The cleaned series, and the names and counts of what the groups' clocks took out of them.
 
-    With groups, no gain or mean response is left to tell one from another.
+    With groups, no gain or mean response is left to tell one from another. The clock's `by_trial`
+    is then the mean response that each series lost.
     """
     spent = Clock.none(recording.values)
     if recording.groups is None:
         return cleaned(recording), spent
     shape = recording.values.shape
     whole = Cleaned(np.full(shape, np.nan), np.zeros(shape), np.zeros(shape, bool), [])
+    responses = spent.by_trial = np.zeros(shape[::-1])
     offset, n_offsets = np.zeros(shape[1], bool), np.zeros(shape[1], int)
     for group in np.unique(recording.groups):
         samples = recording.groups[recording.trial] == group
@@ -38,7 +41,14 @@ def levelled(recording: Recording) -> tuple[Cleaned, Clock]:
         n_offsets[columns] += part.n_trials * ~centred
         left = clock.removed_from(data.values)
         place = np.ix_(samples, columns)
-        whole.values[place] = z_scores(left / _gains(part.with_values(left))[part.trial])
+        even = left / _gains(part.with_values(left))[part.trial]
+        # What was fitted took its share of the noise with it, and more so from fewer trials.
+        freedom = np.maximum(1 - clock.n_fitted / len(left), 0.25)
+        scale = np.nanstd(even, axis=0) / np.sqrt(freedom)
+        whole.values[place] = (even - np.nanmean(even, axis=0)) / scale
+        if part.n_trials >= FEWEST_TRIALS and clock.by_trial is not None:
+            lost = pd.DataFrame(clock.by_trial.T).groupby(part.position).transform("mean")
+            responses.T[place] = lost.to_numpy() / scale
         whole.events[place], whole.far[place] = data.events, data.far
         first = recording.trial[samples][0]
         whole.notes.extend(f"In the group of trial {first}: {note}" for note in data.notes)
@@ -62,14 +72,21 @@ def _gains(recording: Recording) -> Floats:
     return np.asarray(np.exp((reliability * (both - both.mean())).fillna(0)))
 
 
-def after(spent: Clock, clock: Clock, share: float) -> Clock:
-    """The `clock` of the levelled series, charged with what levelling `spent`.
+def restored(values: Floats, clock: Clock, spent: Clock, share: float) -> tuple[Floats, Clock]:
+    """The levelled `values` and their `clock`, each with what levelling `spent` put back.
 
-    Only the `share` of the samples that a mask counts pays for what was fitted to them all.
+    A nonlinear link acts on its source's response too, so the regression must see that. Only the
+    `share` of the samples that a mask counts pays for what was fitted to them all.
     """
-    return replace(
+    clock = replace(
         clock,
         n_fitted=np.ceil(share * (clock.n_fitted + spent.n_fitted)).astype(int),
         n_slow=clock.n_slow + spent.n_slow,
         names=[*dict.fromkeys(spent.names), *clock.names],
     )
+    if spent.by_trial is None or not spent.by_trial.any():
+        return values, clock
+    values = values + spent.by_trial.T
+    scale = np.nanstd(values, axis=0)
+    by_trial = spent.by_trial + (0 if clock.by_trial is None else clock.by_trial)
+    return values / scale, replace(clock, by_trial=by_trial / scale[:, None])
