@@ -65,6 +65,8 @@ QUIET = {
     "spikes": lambda rng: rng.binomial(1, 0.03, (ROWS, 3)),
     "showers": lambda rng: _wet_days(rng, 0.08, (ROWS, 3)),
     "random walks": lambda rng: rng.standard_normal((ROWS, 3)).cumsum(axis=0),
+    "short random walks": lambda rng: rng.standard_normal((120, 3)).cumsum(axis=0),
+    "smooth wandering": lambda rng: (rng.normal(0, 0.05, (ROWS, 3)).cumsum(0).cumsum(0)).round(),
     "growth": lambda rng: np.exp(CLOCK * rng.uniform(0.002, 0.004, 3) + 0.08 * red(rng)),
     "epidemic counts": lambda rng: rng.poisson(
         8 + 200 / (1 + np.exp((rng.uniform(250, 550, 3) - CLOCK) / 50))

@@ -46,7 +46,7 @@ class Reporter:
         else:
             lags, first = np.unique(link.linear.lags, return_index=True)
             profile = np.array([lags, link.linear.values[first], self._critical(lags, link)])
-            null, sign = np.empty(0), link.linear.signs[first][lags == link.source.lag][0]
+            null, sign = np.empty(0), link.linear.signs[first][np.argmax(lags == link.source.lag)]
         _, single, critical = profile[:, np.argmax(profile[0] == link.source.lag)]
         estimate = self._estimate(target, link, single, holds)
         # The threshold is on the side of the value that the whole test decided for.

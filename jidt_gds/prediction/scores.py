@@ -135,13 +135,15 @@ class Scores:
             return np.asarray(evidence >= np.minimum(evidence.max(axis=1), self._needed)[:, None])
 
         best = np.argmax([each.evidence.max(axis=1) for each in found], axis=0)
-        # The strongest lag of those that the evidence is about, where windows win too.
-        z, width = np.full(lags.shape, -np.inf), lags.shape[1]
-        for i in np.unique(best):
-            each = found[0] if found[i].kind == MEAN else found[i]
-            evidence, values = (part[best == i, :width] for part in (each.evidence, each.values))
-            sizes = np.sqrt(2 * len(rows) * np.fmax(values, 0))
-            z[best == i, : sizes.shape[1]] = np.where(credible(evidence), sizes, -np.inf)
+        # Each lag has its largest statistic that passes, whichever kind has the most evidence.
+        width = lags.shape[1]
+        singles = np.full((2, len(sources), len(found), width), -np.inf)
+        for i, each in enumerate(found):
+            if i == 0 or each.kind != MEAN:
+                own = np.array([each.evidence[:, :width], each.values[:, :width]])
+                singles[:, :, i, : own.shape[2]] = own
+        passing = credible(singles[0].reshape(len(sources), -1)).reshape(singles[0].shape)
+        z = np.where(passing, np.sqrt(2 * len(rows) * np.fmax(singles[1], 0)), -np.inf).max(axis=1)
         lag, read = _strongest(lags, z), self.predictor.sources.at
         n_rows = [
             len(rows) - np.count_nonzero(np.isnan(read(source, Block(own), rows)))
