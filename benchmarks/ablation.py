@@ -23,7 +23,7 @@ from scoreboard import OURS, measure
 from jidt_gds import compare, learn_structure, random_graph, simulate
 from jidt_gds.methods import predictive
 from jidt_gds.methods.default import edges, leaks, sharing
-from jidt_gds.prediction import cleaning, clock, predictor, scores, tester
+from jidt_gds.prediction import cleaning, clock, fitted, predictor, score_test, tester
 from jidt_gds.prediction.constants import CONSTANTS
 
 
@@ -36,16 +36,15 @@ PARTS = {
     "outages": patch.object(cleaning, "_outages", np.zeros_like),
     "the clock": patch.object(predictive, "find_clock", lambda r: clock.Clock.none(r.values)),
     "weights": patch.object(predictor, "local_weights", lambda residual: None),
-    "the unit root's bias": patch.object(
-        predictor.Predictor, "unit_root_bias", lambda _, prediction: 0 * prediction.residual
-    ),
-    "the sandwich": patch.object(scores, "_sandwich", lambda *_: 1e9),
+    "slow waves": patch.object(CONSTANTS, "slow_exponent", 0),
+    "the sandwich": patch.object(score_test, "_sandwich", lambda *_: 1e9),
     "long lags": patch.object(CONSTANTS, "longest_lag", CONSTANTS.short_lags),
     "products": patch.object(CONSTANTS, "nonlinear_share", 1e-200),
-    "the reshaped future": patch.object(predictor.Prediction, "reshaped", None),
+    "the reshaped future": patch.object(fitted.Prediction, "reshaped", None),
     "KSG": patch.object(tester.EdgeTester, "_suits_ksg", _never),
     "the check for noise": patch.object(leaks.Leaks, "_could_hide", _never),
     "the check for mixing": patch.object(sharing.Sharing, "could_explain", _never),
+    "weak links": patch.object(edges, "lower_threshold", _never),
     "skew": patch.object(edges, "_orient", _never),
     "Granger in the ranking": patch.object(
         import_module("jidt_gds.methods.default.ranking"),

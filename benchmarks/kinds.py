@@ -167,6 +167,10 @@ LINKED = {
     "a weak shortcut": _linear({(0, 1): (1, 0.7), (1, 2): (1, 0.7), (0, 2): (1, 0.15)}, rows=3000),
     "within a sample": _linear({(0, 1): (0, 0.7), (1, 2): (2, 0.4)}),
     "within a sample, by skew": (_fast_and_skewed, {(0, 1): 0}),
+    "under a common noise": (
+        lambda rng: coupled(rng, {(0, 1): (2, 0.6)}, 2000) + rng.normal(0, 0.6, (2000, 1)),
+        {(0, 1): 2},
+    ),
     "under a shared cycle": (
         lambda rng: coupled(rng, {(0, 1): (2, 0.3)}) + 2 * np.sin(CLOCK / 3 + [0, 1]),
         {(0, 1): 2},

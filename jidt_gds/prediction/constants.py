@@ -25,6 +25,8 @@ class Constants:
         nonlinear_share: The most weight that products of the source get in a pair's evidence.
         minor_share: The weight of each other statistic, and KSG's share of alpha.
         margin: What alpha is divided by on rich data, for KSG, pairs of sources and model error.
+        slow_exponent: A slow effect's null is widened by this power of the excess with which slow
+            waves follow the residual.
         weak_rate: The false discovery rate among weak links, as a multiple of alpha.
         mixing_ratio: A lagged effect may come from mixing if the pair's z-score within a sample
             is this share of the effect's, and over `mixing_z`.
@@ -45,6 +47,7 @@ class Constants:
     nonlinear_share: float = 0.25
     minor_share: float = 0.1
     margin: float = 1.5
+    slow_exponent: float = 0.75
     weak_rate: float = 4
     mixing_ratio: float = 0.5
     mixing_z: float = 2

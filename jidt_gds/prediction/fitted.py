@@ -58,7 +58,7 @@ class Prediction:
     def reshaped(self) -> Floats | None:
         """The residual of the future's most predictable function, if far more so than itself."""
         future, n = self.plain.future, len(self.rows)
-        if not (waves := cosines(future, 6)):
+        if not len(waves := cosines(future, 6)):
             return None
         shapes = orthonormal([future, *waves], self.plain.basis[:1])[0]
         explained = shapes @ self.plain.basis.T

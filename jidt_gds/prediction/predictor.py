@@ -86,7 +86,6 @@ class Predictor:
         self.n_events = np.count_nonzero(data.events, axis=0)
         self._pasts: dict[int, OwnPast] = {}
         self._rows: dict[int, Ints] = {}
-        self._levels: dict[int, Floats] = {}
         self._own_fits, self._predictions = (
             Recent[Fit](_CACHE_BYTES),
             Recent[Prediction](_CACHE_BYTES),
@@ -161,28 +160,6 @@ class Predictor:
         if past.memory:
             fit.extend(cosines(read(past.memory[0])))
         return fit
-
-    def unit_root_bias(self, prediction: Prediction) -> Floats:
-        """What least squares took from the residual by underrating the target's persistence.
-
-        It is the bias of Dickey and Fuller's statistic, and would make any slow series look like a
-        source. It fades as the target's return to its mean grows certain.
-        """
-        target, rows = prediction.target, prediction.rows
-        if target not in self._levels:
-            own, memory = self.rows(target), self.own_past(target).memory
-            fit, newest = self._clock_fit(target, own, memory), self._read(target, own, memory[0])
-            fit.add([self._read(target, own, block) - newest for block in memory[1:]])
-            level = fit.unexplained(newest)
-            level /= max(float(np.linalg.norm(level)), 1e-150)
-            pull = float(level @ (newest - fit.future))
-            fit.add([newest])
-            expected = (2 * self.clock.n_slow[target] + 4 / self.recording.n_trials) * fit.variance
-            self._levels[target] = self.spread(
-                own, -level * min(pull, expected / max(pull, 1e-150))
-            )
-        bias = self._levels[target][rows]
-        return bias if prediction.weights is None else bias / prediction.weights
 
     def _read(self, node: int, rows: Ints, block: Block, pasts: Pasts | None = None) -> Floats:
         return (pasts or self.raw).filled(node, block, rows)

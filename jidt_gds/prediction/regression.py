@@ -184,13 +184,20 @@ def monomials(factors: Sequence[Floats], keys: Sequence[tuple[int, ...]]) -> lis
     return [products[key] for key in keys]
 
 
-def cosines(standardised: Floats, count: int = 16) -> list[Floats]:
+def cosines(standardised: Floats, count: int = 16) -> Floats:
     """Ever finer waves over a series' range, which sum to any smooth function of it."""
     if len(standardised) < CONSTANTS.rich_rows:
-        return []
-    values = np.clip(standardised, -3, 3)
-    first = np.cos(np.pi * (values - values.min()) / max(np.ptp(values), 1e-9))
-    waves, twice = [first, 2 * first**2 - 1], 2 * first
-    while len(waves) < min(count, 2 + len(values) // 50):
-        waves.append(twice * waves[-1] - waves[-2])
-    return waves
+        return np.empty((0, len(standardised)))
+    values = standardised.clip(-3, 3)
+    shares = (values - values.min()) / max(np.ptp(values), 1e-9)
+    return harmonics(shares, min(count, 2 + len(values) // 50))
+
+
+def harmonics(shares: Floats, count: int) -> Floats:
+    """cos(k π shares), for k from 1 to `count`."""
+    waves = np.ones((count + 1, len(shares)))
+    twice = 2 * np.cos(np.pi * shares, out=waves[1])
+    for k in range(2, count + 1):
+        np.multiply(twice, waves[k - 1], out=waves[k])
+        waves[k] -= waves[k - 2]
+    return waves[1:]

@@ -11,9 +11,10 @@ from ..arrays import Floats, Ints
 from ..embedding import Source
 from ..embedding.blocks import Block, Pasts
 from ..testing.tails import log_chi_squared
+from .constants import CONSTANTS
 from .fitted import Prediction
 from .predictor import Predictor
-from .regression import bounded
+from .regression import bounded, harmonics, orthonormal
 
 KINDS = MEAN, EVENTS, PRODUCTS, SHAPE = "mean", "events", "products", "shape"
 """The kinds of statistic. The last is any that looks beyond the mean of the future."""
@@ -22,6 +23,9 @@ _PROMISING = 2
 """Only a statistic that adds this much log evidence is worth its sandwich variance."""
 _SANDWICH_ROWS = 20
 """Added to the sandwich's rows, lest its own noise overrule the classical test on short data."""
+_SLOW_WAVES, _ROWS_PER_WAVE = 24, 10
+_SLOW_SHARE = 0.1
+"""Where means over stretches hold less of an effect's variance, it has no slow part to speak of."""
 _SINGLE_PRECISION = 1e-3
 """The least share of a variance that is still known to three digits after a subtraction."""
 
@@ -69,9 +73,9 @@ class ScoreTest:
 
     @cached_property
     def _against(self) -> Floats:
-        """The basis, the residual, its two corrections, and any reshaped residual."""
+        """The basis, the residual, its correction, and any reshaped residual."""
         prediction = self.prediction
-        others = [self.residual, self._for_levels(), self._predictor.unit_root_bias(prediction)]
+        others = [self.residual, self._for_levels()]
         others += [] if prediction.reshaped is None else [prediction.reshaped]
         return np.concatenate([prediction.fit.basis, others], dtype=self._type)
 
@@ -157,14 +161,13 @@ class ScoreTest:
     def __call__(self, kind: str, groups: Groups, weights: Floats) -> Statistics:
         """`weights` are by source and block."""
         reshaped = self.prediction.reshaped if kind == SHAPE else None
-        residual = self.residual if reshaped is None else reshaped
+        residual, place = (self.residual, 0) if reshaped is None else (reshaped, 2)
         explained, whiten, degrees = groups.sums[..., : self._size], *self._whitening(kind, groups)
         sums = whiten @ groups.sums[..., self._size :]
-        scores = sums[..., 0 if reshaped is None else 3]
+        scores = sums[..., place]
         squares = np.vecdot(scores, scores)
-        if reshaped is None:  # corrections add noise too, so they may only lower a score
-            lowest = ((scores[..., None] + sums[..., 1:3]) ** 2).sum(axis=2).min(axis=2)
-            lowest = np.minimum(lowest, squares)
+        if reshaped is None:  # the correction adds noise too, so it may only lower a score
+            lowest = np.minimum(((scores + sums[..., 1]) ** 2).sum(axis=2), squares)
             scores = scores * np.sqrt(lowest / np.maximum(squares, 1e-300))[..., None]
             squares = lowest
         shares = squares / max(residual @ residual, 1e-300)
@@ -183,8 +186,9 @@ class ScoreTest:
                 statistics[promising], (freedom[promising] + _SANDWICH_ROWS) * robust
             )
             robust /= self._overlap(left, whiten[promising], residual)
+            robust /= self._slowness(left, whiten[promising], residual)
             evidence[promising] = prior[promising] - log_chi_squared(robust, degrees[promising])
-        raw = groups.sums[:, :, 0, self._size + (0 if reshaped is None else 3)]
+        raw = groups.sums[:, :, 0, self._size + place]
         return Statistics(kind, evidence, values, np.sign(raw))
 
     def _whitening(self, kind: str, groups: Groups) -> tuple[Floats, Ints]:
@@ -203,6 +207,40 @@ class ScoreTest:
         usable = variances > least
         whiten = (directions * np.where(usable, variances, np.inf)[:, :, None] ** -0.5).mT
         return whiten, np.maximum(usable.sum(axis=2), 1)
+
+    def _slowness(self, left: Floats, whiten: Floats, residual: Floats) -> Floats | float:
+        """By how much the null is wider for an effect that changes only slowly.
+
+        A smooth or persistent target follows any slow function of time more than independent rows
+        would. Slow waves measure by how much, as in Müller and Watson (2008). Together they can
+        mimic the target's own level better than one source can, hence the exponent.
+        """
+        n, residual = len(residual), residual.astype(left.dtype)
+        scores = whiten @ (left @ residual)[..., None]
+        effects = ((scores.mT @ whiten).astype(left.dtype) @ left)[:, 0]
+        lengths = np.maximum(np.vecdot(effects, effects), 1e-30)
+        width = max(1, n // (2 * _SLOW_WAVES))
+        sums = np.add.reduceat(effects, np.arange(0, n, width), axis=1)
+        if (
+            n < _ROWS_PER_WAVE * 4 * self._predictor.recording.n_trials
+            or (np.vecdot(sums, sums) < _SLOW_SHARE * width * lengths).all()
+        ):
+            return 1
+        slow = effects @ self._waves.T
+        shares, others = np.vecdot(slow, slow) / lengths, self._waves @ residual - slow
+        spread = np.vecdot(others, others) / np.maximum(len(self._waves) - shares, 1)
+        usual = np.maximum(residual @ residual - lengths, 1e-30) / max(self.freedom, 1)
+        return np.asarray(
+            np.maximum(1, 1 + shares * ((spread / usual) ** CONSTANTS.slow_exponent - 1))
+        )
+
+    @cached_property
+    def _waves(self) -> Floats:
+        """Orthonormal: what the conditions leave of the slowest cosines of time."""
+        rows, count = self.rows, _SLOW_WAVES + len(self._predictor.clock.waves)
+        count = min(count, len(rows) // _ROWS_PER_WAVE)
+        waves = harmonics((rows - rows[0]) / (rows[-1] - rows[0]), count)
+        return orthonormal(self.prediction.weighted(waves), self.prediction.fit.basis)[0]
 
     def _overlap(self, left: Floats, whiten: Floats, residual: Floats) -> Floats | float:
         """Beyond a horizon of 1, neighbouring rows share their errors, which widens the null."""
