@@ -17,12 +17,30 @@ from pathlib import Path
 
 from llvmlite.binding import get_host_cpu_name
 from peers import peer_python
-from timing import estimates, first_use, methods, paper
+from timing import estimates, first_use, methods, networks, paper, surface
 from timing.lines import duration
 
 from jidt_gds.terms.threads import available_cores
 
+_HUNDRED = partial(networks.large, n_nodes=100, n_samples=10_000, seconds=120)
 ROWS = {
+    "pcmci": networks.pcmci,
+    "released": networks.released,
+    "growth-linear": partial(networks.growth, system="linear"),
+    "growth-lorenz": partial(networks.growth, system="lorenz"),
+    "100-linear": partial(_HUNDRED, system="linear"),
+    "100-logistic": partial(_HUNDRED, system="logistic"),
+    "500-linear": partial(
+        networks.large, system="linear", n_nodes=500, n_samples=2_000, seconds=600
+    ),
+    "network-threads": networks.threads,
+    "surface": surface.surface,
+    "narrow": partial(
+        estimates.route, name="narrow", cases=[(14_000, 1, 24, 1), (25_000, 4, 4, 1)]
+    ),
+    "wide": partial(
+        estimates.route, name="wide", cases=[(25_000, 25, 4, 10), (100_000, 25, 4, 10)]
+    ),
     "surrogates-5000": partial(estimates.surrogates, n=5_000, count=128, target=200),
     "surrogates-25000": partial(estimates.surrogates, n=25_000, count=64, target=100),
     "surrogates-100000": partial(estimates.surrogates, n=100_000, count=32, target=100),
@@ -30,7 +48,6 @@ ROWS = {
     "paper": paper.paper,
     "idtxl": methods.idtxl,
     "threads": estimates.threads,
-    "growth": methods.growth,
     "memory": estimates.memory,
     "netrd": methods.netrd,
     "compiling": first_use.compiling,
@@ -93,7 +110,7 @@ def main():
     if (arguments.rows or arguments.resume) and arguments.out.exists():
         rows = json.loads(arguments.out.read_text(encoding="utf-8"))["rows"]
     names = [name for name in arguments.rows or ROWS if not (arguments.resume and name in rows)]
-    if {"idtxl", "idtxl-in-full", "netrd"} & set(names):
+    if {"pcmci", "idtxl", "idtxl-in-full", "netrd"} & set(names):
         peer_python()
     first_use.compile_kernels()
     arguments.out.parent.mkdir(parents=True, exist_ok=True)
@@ -110,7 +127,8 @@ def main():
         text = json.dumps({"machine": _machine(), "rows": rows}, ensure_ascii=False, indent=1)
         arguments.out.write_text(text + "\n", encoding="utf-8")
         print(f"{name}: {time.perf_counter() - start:.0f} s", file=sys.stderr)
-    print(f"{_machine()}\n\n{_table(rows)}")
+    print(report := f"{_machine()}\n\n{_table(rows)}")
+    arguments.out.with_suffix(".md").write_text(report + "\n", encoding="utf-8")
     if failed:
         sys.exit(f"These rows failed: {' '.join(failed)}")
 

@@ -1,10 +1,12 @@
 """One transfer entropy and its surrogates, through the public functions."""
 
 from functools import partial
+from unittest.mock import patch
 
 import numpy as np
 
 import jidt_gds
+from jidt_gds.engines.ksg import schedule
 
 from . import bare_jidt
 from .lines import Line, duration, faster, rounded, timed
@@ -83,3 +85,16 @@ def memory(size):
     ours = timed(_significance, data[:, 1], data[:, 3], data[:, [0, 2]], dimension=25, **options)
     work = f"Numba, largest term of four nodes, 64 permutations, N = {len(data):,}, κ = 25"
     yield Line(work, ours, "", f"{ours.peak_mb:,.0f} MB", "< 2 GB", ours.peak_mb < 2_000)
+
+
+def route(size, name, cases):
+    """A special route to the neighbour counts against the tree, by N, κ, K and noise."""
+    for n, dimension, k, noise in cases:
+        pair = jidt_gds.simulate([(0, 1)], size(n), observation_noise=noise).to_numpy()
+        options = {"dimension": dimension, "k": k, "engine": "numba", "n_surrogates": 32}
+        _significance(*pair[:21_000].T, **{**options, "n_surrogates": 2})
+        ours = timed(_significance, *pair.T, **options)
+        with patch.object(schedule, f"suits_{name}", return_value=False):
+            tree = timed(_significance, *pair.T, **options)
+        work = f"The {name} route, 32 surrogates, N = {len(pair):,}, κ = {dimension}, K = {k}"
+        yield faster(work, ours._replace(peak_mb=None), "the tree", tree.seconds, 2)

@@ -1,13 +1,12 @@
-"""The default method and causation entropy, against other packages and against themselves."""
+"""The default method and causation entropy, against IDTxl and netrd."""
 
 from functools import partial
-from itertools import pairwise
 
 from peers import run_peer
 
 import jidt_gds
 
-from .lines import Line, duration, faster, rounded, timed
+from .lines import faster, timed
 
 _CHAIN = [(0, 1), (1, 2)]
 _FEWEST_PERMUTATIONS = 21
@@ -25,24 +24,6 @@ def idtxl(size, permutations=_FEWEST_PERMUTATIONS):
     for (title, target), timing in ours.items():
         work = f"{title}, default method, three nodes, N = {len(data):,}"
         yield faster(work, timing, "IDTxl, scaled" if permutations else "IDTxl", peer.wall, target)
-
-
-def growth(size):
-    short, middle, long = (jidt_gds.simulate(_CHAIN, size(n)) for n in (2_500, 25_000, 250_000))
-    run = partial(timed, _learn, engine="numba")
-    for data in short, middle:  # loads the kernels
-        _learn(data, engine="numba")
-    timings = [(len(data), run(data)) for data in (short, middle, long)]
-    for (fewer, before), (n, after) in pairwise(timings):
-        ratio, against = (
-            after.seconds / before.seconds,
-            f"N = {fewer:,}: {duration(before.seconds)}",
-        )
-        work = f"Numba, default method, three nodes, N = {n:,}"
-        yield Line(work, after, against, f"{rounded(ratio)}× the time", "≤ 30×", ratio <= 30)
-    work = f"Numba, two threads, default method, three nodes, N = {len(middle):,}"
-    one, two = (run(middle, n_jobs=n_jobs) for n_jobs in (1, 2))
-    yield faster(work, two._replace(peak_mb=None), "one thread", one.seconds, 1.8)
 
 
 def netrd(size):

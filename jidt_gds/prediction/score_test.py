@@ -23,7 +23,7 @@ _PROMISING = 2
 """Only a statistic that adds this much log evidence is worth its sandwich variance."""
 _SANDWICH_ROWS = 20
 """Added to the sandwich's rows, lest its own noise overrule the classical test on short data."""
-_SLOW_WAVES, _ROWS_PER_WAVE = 24, 10
+_SLOW_WAVES, _FEWEST_WAVES, _ROWS_PER_WAVE = 24, 4, 10
 _SLOW_SHARE = 0.1
 """Where means over stretches hold less of an effect's variance, it has no slow part to speak of."""
 _SINGLE_PRECISION = 1e-3
@@ -216,23 +216,21 @@ class ScoreTest:
         mimic the target's own level better than one source can, hence the exponent.
         """
         n, residual = len(residual), residual.astype(left.dtype)
+        if n < _FEWEST_WAVES * _ROWS_PER_WAVE * self._predictor.recording.n_trials:
+            return 1
         scores = whiten @ (left @ residual)[..., None]
         effects = ((scores.mT @ whiten).astype(left.dtype) @ left)[:, 0]
         lengths = np.maximum(np.vecdot(effects, effects), 1e-30)
         width = max(1, n // (2 * _SLOW_WAVES))
         sums = np.add.reduceat(effects, np.arange(0, n, width), axis=1)
-        if (
-            n < _ROWS_PER_WAVE * 4 * self._predictor.recording.n_trials
-            or (np.vecdot(sums, sums) < _SLOW_SHARE * width * lengths).all()
-        ):
+        if (np.vecdot(sums, sums) < _SLOW_SHARE * width * lengths).all():
             return 1
         slow = effects @ self._waves.T
         shares, others = np.vecdot(slow, slow) / lengths, self._waves @ residual - slow
         spread = np.vecdot(others, others) / np.maximum(len(self._waves) - shares, 1)
         usual = np.maximum(residual @ residual - lengths, 1e-30) / max(self.freedom, 1)
-        return np.asarray(
-            np.maximum(1, 1 + shares * ((spread / usual) ** CONSTANTS.slow_exponent - 1))
-        )
+        excess = np.maximum(spread / usual, 1) ** CONSTANTS.slow_exponent
+        return np.asarray(1 + shares * (excess - 1))
 
     @cached_property
     def _waves(self) -> Floats:
