@@ -74,6 +74,9 @@ def large():
             make = partial(_lorenz96, forcing)
             yield Run(f"Lorenz-96, forcing {forcing}", "file", make, METHODS[:2])
         yield Run("Finance, a hidden common factor", "file", _finance, METHODS[:2])
+    for seed in range(FIRST_SEED, FIRST_SEED + 5):
+        make = partial(_up_to_five_parents, seed)
+        yield Run("20 logistic nodes, up to five parents, N = 2,000", str(seed), make, METHODS[:1])
     for n_nodes, repeats in ((10, 3), (40, 1), (100, 1)):
         for system in ("logistic", "linear"):
             for seed in range(FIRST_SEED, FIRST_SEED + repeats):
@@ -85,6 +88,15 @@ def large():
 def _random(system, n_nodes, in_degree, n_samples, seed):
     graph = random_graph(n_nodes, in_degree, seed=seed)
     return simulate(graph, n_samples, system=system, seed=seed).to_numpy(), graph
+
+
+def _up_to_five_parents(seed):
+    random, graph = np.random.default_rng(seed), nx.empty_graph(20, nx.DiGraph)
+    for target in range(20):
+        others = np.delete(np.arange(20), target)
+        parents = random.choice(others, random.integers(6), replace=False)
+        graph.add_edges_from((source, target) for source in parents.tolist())
+    return simulate(graph, 2_000, system="logistic", seed=seed).to_numpy(), graph
 
 
 def _lorenz96(forcing):

@@ -14,7 +14,7 @@ from functools import partial
 
 import numpy as np
 from peers import run_peer
-from trials import regions, trials, winters
+from trials import bent, regions, trials, winters
 
 import jidt_gds
 
@@ -91,6 +91,9 @@ ERRORS = {
     "conditions: no links": partial(same, links=()),
     "conditions: 30 and 6 trials, gains, responses": partial(same, counts=(30, 6), **UNLIKE),
     "conditions: 5 and 20 trials, each its gain": partial(same, counts=(5, 20), spread=0.5),
+    "conditions: 6 and 20 trials, a strong nonlinear link": lambda r: (
+        len(contrast(bent(r, 6), bent(r, 20, gain=2))) > 0
+    ),
     "conditions: within subjects": partial(same_in_subjects, paired=True, counts=(6, 3)),
     "conditions: between subjects": partial(same_in_subjects, paired=False, counts=(6, 3)),
     "conditions: one trial of each": partial(same_in_subjects, paired=True, counts=(1, 1)),

@@ -37,8 +37,8 @@ def _calls(data, graph, folder):
         "`simulate`": lambda: gds.simulate(graph, len(data)),
         "`read_series`": lambda: gds.read_series(file),
         "`learn_structure`": lambda: gds.learn_structure(data, **_QUIET),
-        '`preset="paper"`, three nodes': lambda: gds.learn_structure(
-            data.iloc[:, :3], preset="paper", **_QUIET
+        '`preset="paper"`, on 3 nodes by 5,000 at most': lambda: gds.learn_structure(
+            data.iloc[:5_000, :3], preset="paper", **_QUIET
         ),
         "`optimal_causation_entropy`": lambda: gds.optimal_causation_entropy(data, **_QUIET),
         "`compare_conditions`": lambda: gds.compare_conditions(trials, [0, 1] * 10, **_QUIET),
@@ -67,12 +67,12 @@ def _calls(data, graph, folder):
 def surface(size):
     plt.switch_backend("agg")
     times = []
-    for n_nodes, n_samples in (4, size(1_000)), (8, size(30_000)):
+    for n_nodes, n_samples in (4, size(1_000)), (8, size(20_000)):
         graph = gds.random_graph(n_nodes, 1, seed=7_001)
-        data = gds.simulate(graph, n_samples, system="henon", seed=7_001)
+        data = gds.simulate(graph, n_samples, system="logistic", seed=7_001)
         with TemporaryDirectory() as folder:
             calls = _calls(data, graph, Path(folder))
             times.append({name: timed(call).seconds for name, call in calls.items()})
     for name, seconds in times[1].items():
         against = f"4 nodes by 1,000: {duration(times[0][name])}"
-        yield Line(f"{name}, 8 nodes by 30,000", Timing(seconds), against, "")
+        yield Line(f"{name}, 8 nodes by 20,000", Timing(seconds), against, "")

@@ -18,7 +18,7 @@ _COLLINEAR = 1e-4
 _MOST_GROWTH = 1e6
 """Or if making it orthogonal would magnify rounding errors by more than this."""
 _ROUNDING = 1e-9
-_SPARE = 48
+_SPARE, _BAND = 48, 32
 _GOLDEN = (5**0.5 - 1) / 2
 _SCALE_WINDOWS = (17, 65, 257)
 _LEAST_SCALE = 0.2
@@ -56,7 +56,11 @@ def _gram_schmidt(both: Floats, n_old: int) -> tuple[Floats, Ints]:
 
 def _directions(change: Floats, both: Floats, n_old: int) -> Floats:
     """A Gram matrix loses half the digits, so nearly collinear columns go through twice."""
-    new = change @ both
+    new = np.empty((len(change), both.shape[1]))
+    for start in range(0, len(change), _BAND):  # `change` is triangular
+        band = change[start : start + _BAND]
+        used = len(both) if len(band) == len(change) else np.flatnonzero(band[-1])[-1] + 1
+        np.matmul(band[:, :used], both[:used], out=new[start : start + _BAND])
     drift = np.abs(np.vecdot(new, new) - 1).max(initial=0)
     if drift > _ROUNDING:
         new -= (new @ both[:n_old].T) @ both[:n_old]
