@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
-from trials import regions, trials
+from trials import bent, regions, trials
 
 from jidt_gds import compare_conditions, learn_over_time, learn_structure, load
 from jidt_gds.methods.experiments import conditions
@@ -35,6 +35,16 @@ def transfer_entropy_of(coupling):
     own = np.column_stack([x[5 - lag : -lag, 1] for lag in range(1, 6)])
     left = [np.linalg.lstsq(each, x[5:, 1])[1][0] for each in (own, np.c_[own, x[4:-1, 0]])]
     return np.log(left[0] / left[1]) / 2
+
+
+@pytest.mark.parametrize("shape", [np.square, lambda x: 2 * np.sin(2 * x)])
+def test_a_nonlinear_link_under_a_response_is_no_weaker_in_fewer_trials(shape):
+    random, differences = np.random.default_rng(0), []
+    for _ in range(4):
+        data = bent(random, 6, shape=shape) + bent(random, 20, shape=shape, gain=2)
+        differences.append(compare_conditions(data, [0] * 6 + [1] * 20, **QUICK).iloc[0])
+    assert sum(row.significant for row in differences) <= 1
+    assert abs(np.mean([row.difference for row in differences])) < 0.15
 
 
 def test_a_stronger_coupling_is_the_only_difference_and_is_given_in_nats():

@@ -12,6 +12,8 @@ from jidt_gds.terms.fingerprint import NUMERICS
 FOLDER = Path(__file__).parent / "fixtures" / "recorded"
 FILES = {"numerics": f"numerics-{NUMERICS}"}
 """Checkpoints rely on these values. To change them, raise `NUMERICS` and record a new file."""
+TOLERANCE = dict.fromkeys(["default", "causation_entropy"], 1e-3)
+"""Score tests sum in single precision, whose rounding depends on the processor."""
 
 
 @pytest.mark.parametrize("engine", ENGINES)
@@ -22,5 +24,5 @@ def test_results_are_as_recorded(group, name, engine):
     assert found.pop("settings", {}).items() >= expected.pop("settings", {}).items()
     for key, values in expected.items():
         if values and isinstance(values[0], float):
-            values = pytest.approx(values, rel=1e-6, abs=1e-9, nan_ok=True)
+            values = pytest.approx(values, rel=TOLERANCE.get(group, 1e-6), abs=1e-9, nan_ok=True)
         assert found[key] == values, key

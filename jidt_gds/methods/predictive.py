@@ -150,8 +150,14 @@ def reported(
 
 
 def settings_from(tester: EdgeTester, options: Options) -> dict[str, Any]:
+    settings = settings_of(tester.store.embedding, options)
+    if (share := tester.predictor.shares.min()) < 1:
+        settings["notes"].append(
+            f"To bound memory, evenly spread stretches were used: {share:.0%} of the rows or more. "
+            "n_rows counts them."
+        )
     return {
-        **settings_of(tester.store.embedding, options),
+        **settings,
         "taken_out": tester.predictor.clock.names,
         "constants": asdict(CONSTANTS),
     }

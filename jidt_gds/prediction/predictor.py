@@ -85,6 +85,8 @@ class Predictor:
         self.n_values = [len(np.unique(x[~np.isnan(x)])) for x in data.values.T]
         self.n_events = np.count_nonzero(data.events, axis=0)
         self._pasts: dict[int, OwnPast] = {}
+        self.shares = np.ones(len(recording.names))
+        """For each target, about what share of its rows is predicted."""
         self._rows: dict[int, Ints] = {}
         self._own_fits, self._predictions = (
             Recent[Fit](_CACHE_BYTES),
@@ -114,7 +116,9 @@ class Predictor:
             most = max(_PILOT_ROWS, MOST_VALUES // (2 * size + _MEMORY_WIDTHS.count(1)))
             if len(pilot) < len(rows):
                 past = self._choose_past(node, memory, thinned(rows, most, _STRETCH))[0]
-            self._rows[node] = thinned(self._own_rows(node, past.memory), most, _STRETCH)
+            rows = self._own_rows(node, past.memory)
+            self._rows[node] = thinned(rows, most, _STRETCH)
+            self.shares[node] = min(1, most / max(len(rows), 1))
             self._pasts[node] = past
         return self._pasts[node]
 

@@ -17,6 +17,7 @@ from .method import (
     span,
     taken_out,
 )
+from .reasons import Reason
 
 _CLIFF, _KRASKOV, _LIZIER = "Cliff et al. 2018", "Kraskov et al. 2004", "Lizier 2014"
 _SUN, _SKEW, _NETRD = "Sun et al. 2015", "Hyvärinen and Smith 2013", "netrd 0.3.0"
@@ -155,6 +156,12 @@ def _testing(result: LearnedGraph) -> Iterator[str]:
         yield (
             "P-values were corrected for all pairs, lags and statistics tried, at a family-wise "
             f"level of {alpha:g}."
+        )
+    if n_weak := int((result.candidates["reason"] == Reason.WEAK).sum()):
+        rate = alpha * settings["constants"]["weak_rate"]
+        yield (
+            f"Since several edges only just passed, {n_weak:,} more were admitted at a false "
+            f"discovery rate of {rate:g} among the weak links."
         )
 
 

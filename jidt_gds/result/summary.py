@@ -27,6 +27,7 @@ _DOUBTED = {
     Reason.NOISE: "a noisily recorded node could explain it",
     Reason.FEW_GROUPS: "did not hold across the groups",
 }
+_MARKS = {Reason.REQUIRED: " (required)", Reason.WEAK: " (weak)"}
 _LEFT_OUT = {
     Reason.CYCLE: "Left out only to avoid a cycle; acyclic=False (--cycles) allows feedback:",
     Reason.MAX_PARENTS: "Left out only because of max_parents (--max-parents); raise it to allow "
@@ -88,6 +89,11 @@ def _found(result: LearnedGraph) -> Iterator[Passage]:
         key.append("Lag 0 is a link within one sample.")
     if "sign" in kept and (kept["sign"] == 0).any():
         key.append("An effect without a sign is not monotone.")
+    if (kept["reason"] == Reason.WEAK).any():
+        key.append(
+            "Since several edges only just passed, those marked weak were admitted by a false "
+            "discovery rate, and are less certain."
+        )
     yield " ".join(key)
 
 
@@ -168,7 +174,7 @@ def _table(result: LearnedGraph, rows: pd.DataFrame, missed: bool = False) -> Ta
 def _cells(result: LearnedGraph, row: dict[Any, Any], missed: bool) -> dict[str, str]:
     settings, unit = result.settings, lag_unit(result.settings)
     cells = {
-        "source -> target": _arrow(row) + " (required)" * (row["reason"] == Reason.REQUIRED),
+        "source -> target": _arrow(row) + _MARKS.get(row["reason"], ""),
         "lag": unit.spell(row["lag"]) if unit.is_time else unit.number(row["lag"]),
     }
     if "sign" in row and not missed:
