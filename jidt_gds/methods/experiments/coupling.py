@@ -106,7 +106,7 @@ def couplings(
                     column[:] = _clearest(
                         rivals, table[0], test, subject[recording.trial[test.rows]]
                     )
-            _by_group(predictor, test.prediction, table, pools, found, columns)
+            _by_group(predictor, test.prediction, table, is_parent, pools, found, columns)
 
     list(tester.run(measure, sorted(batches)))
     return found
@@ -151,6 +151,7 @@ def _by_group(
     predictor: Predictor,
     prediction: Prediction,
     table: Floats,
+    is_parent: bool,
     pools: Ints,
     found: Couplings,
     columns: list[int],
@@ -169,7 +170,10 @@ def _by_group(
         part = table[:, own]
         fit = Fit(part[0])
         fit.add(part[width:])
-        future, sources = fit.robust_residual(), fit.unexplained(part[1:width])
+        future, sources = fit.residual, fit.unexplained(part[1:width])
+        if is_parent:  # its effect is no outlier, however large
+            fit.add(sources)
+        future = future - fit.residual + fit.robust_residual()
         lengths = np.linalg.norm(sources, axis=1)
         known = lengths > 1e-9
         future = future / max(float(np.linalg.norm(future)), 1e-150)
