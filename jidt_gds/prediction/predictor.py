@@ -88,11 +88,13 @@ class Predictor:
         self.shares = np.ones(len(recording.names))
         """For each target, about what share of its rows is predicted."""
         self._rows: dict[int, Ints] = {}
-        self._own_fits, self._predictions = (
-            Recent[Fit](_CACHE_BYTES),
-            Recent[Prediction](_CACHE_BYTES),
-        )
-        self._residuals = Recent[Residuals](_CACHE_BYTES // 2)
+        self.forget()
+
+    def forget(self) -> None:
+        """Free the regressions that are kept."""
+        self._own_fits = Recent[Fit](_CACHE_BYTES // 2)
+        self._predictions = Recent[Prediction](_CACHE_BYTES)
+        self._residuals = Recent[Residuals](_CACHE_BYTES // 4)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.recording, self.data, self.clock, self.reading)

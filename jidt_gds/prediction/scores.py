@@ -143,7 +143,9 @@ class Scores:
                 own = np.array([each.evidence[:, :width], each.values[:, :width]])
                 singles[:, :, i, : own.shape[2]] = own
         passing = credible(singles[0].reshape(len(sources), -1)).reshape(singles[0].shape)
-        z = np.where(passing, np.sqrt(2 * len(rows) * np.fmax(singles[1], 0)), -np.inf).max(axis=1)
+        sizes = np.sqrt(2 * len(rows) * np.fmax(singles[1], 0))
+        # Without noise, products can rebuild one lag from the next, so the mean breaks near ties.
+        z = np.where(passing, sizes, -np.inf).max(axis=1) + sizes[:, 0] / 10
         lag, read = _strongest(lags, z), self.predictor.sources.at
         n_rows = [
             len(rows) - np.count_nonzero(np.isnan(read(source, Block(own), rows)))

@@ -20,7 +20,7 @@ from .leaks import Leaks
 from .sharing import Sharing
 from .weak import lower_threshold
 
-_TIME_SHARE, _SKEW_SHARE = 0.6, 0.5
+_TIME_SHARE, _SKEW_SHARE = 0.6, 0.4
 """The share of alpha for each of the two tests of direction."""
 
 

@@ -77,8 +77,10 @@ def _couplings(
     predictor = predictor_for(order.recording, options)
     with open_tester(_thinned(predictor), options, len(pairs)) as tester:
         search = FloatingStepwise(space, tester, tester.rescue)
-        parents = search.parents()
-        return couplings(predictor, tester, search.outcomes(pairs), parents, pools, subject)
+        parents, links = search.parents(), search.outcomes(pairs)
+        if tester.predictor is not predictor:
+            tester.predictor.forget()
+        return couplings(predictor, tester, links, parents, pools, subject)
 
 
 def _thinned(whole: Predictor) -> Predictor:
