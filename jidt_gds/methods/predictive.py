@@ -56,9 +56,7 @@ def predictor_for(recording: Recording, options: Options, self_links: bool = Fal
     recording = replace(recording, origin=origin_of(recording))
     with one_blas_thread():
         if options.discrete:
-            nothing = np.zeros_like(recording.values)
-            data = Cleaned(z_scores(recording.values), nothing, nothing > 0, [])
-            clock = Clock.none(nothing)
+            data, clock = Cleaned.untouched(z_scores(recording.values)), Clock.none(recording.values)
         else:
             data, spent = levelled(recording)
             values = without_period(recording.with_values(data.values), options.period).values

@@ -1,6 +1,6 @@
 """Turn filled outages back into gaps, and bound outliers without deleting them."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -8,21 +8,31 @@ from ..arrays import Bools, Floats
 from ..series.recording import Recording, z_scores
 from .constants import CONSTANTS
 
-_FEWEST_VALUES = 5
+FEWEST_VALUES = 5
 """A series with fewer distinct values has no outliers."""
+_DETERMINED = 1e-3
+"""A series with less than this share of its variance its own is a sum of others."""
 
 
 class Cleaned(NamedTuple):
     """Standardised, winsorised series, and what was done to them.
 
     `events` is 1 or -1 where a value was winsorised. `far` marks values so far out that they
-    may be faults, which nothing is conditioned on.
+    may be faults, which nothing is conditioned on. For each series, `summed` is whether it was
+    recorded as a sum of others or a part of one, and `rescaled` whether it has left that scale.
     """
 
     values: Floats
     events: Floats
     far: Bools
     notes: list[str]
+    summed: Bools
+    rescaled: Bools
+
+    @classmethod
+    def untouched(cls, values: Floats) -> Self:
+        events, far = np.zeros(values.shape), np.zeros(values.shape, bool)
+        return cls(values, events, far, [], *np.zeros((2, values.shape[1]), bool))
 
 
 def cleaned(recording: Recording) -> Cleaned:
@@ -35,6 +45,7 @@ def cleaned(recording: Recording) -> Cleaned:
         values[outage] = np.nan
         notes.append(f"Series stand still together in {count:,} rows, which count as their gaps.")
     events, far = np.zeros_like(values), np.zeros_like(repeats)
+    summed = _summed(values)
     for i, (name, series) in enumerate(zip(recording.names, values.T, strict=True)):
         low, high = _usual_range(series)
         width = high - low
@@ -48,7 +59,18 @@ def cleaned(recording: Recording) -> Cleaned:
                 f"Column {name!r}: {count} outlier(s) were winsorised, and kept as events."
             )
         np.clip(series, low - width, high + width, out=series)
-    return Cleaned(z_scores(values), events, far, notes)
+    return Cleaned(z_scores(values), events, far, notes, summed, np.zeros_like(summed))
+
+
+def _summed(values: Floats) -> Bools:
+    """It must be asked before outliers are bounded, which would spoil a sum."""
+    whole = values[~np.isnan(values).any(axis=1)]
+    if len(whole) < 2 * values.shape[1]:
+        return np.zeros(values.shape[1], bool)
+    whole -= whole.mean(axis=0)
+    whole /= np.maximum(np.linalg.norm(whole, axis=0), 1e-300)
+    gram = whole.T @ whole + 1e-9 * np.eye(values.shape[1])
+    return np.asarray(np.linalg.inv(gram).diagonal() > 1 / _DETERMINED)
 
 
 def _vary(values: Floats) -> Bools:
@@ -58,16 +80,24 @@ def _vary(values: Floats) -> Bools:
 
 
 def _outages(repeats: Bools) -> Bools:
-    """Where several series stand still together, for longer than their own ties make likely."""
+    """Where several series stand still together, for longer than their own ties make likely.
+
+    A coarse gauge of a slow series also rests for long, so a series with ties must stop and start
+    with the others.
+    """
     outage, rare = np.zeros_like(repeats), np.log(len(repeats))
     # A geometric law through each series' ninth decile of run lengths, which outages leave alone.
     lengths = (np.diff(np.flatnonzero(np.append(~series, True))) for series in repeats.T)
     rates = np.array([np.log(10) / np.quantile(each, 0.9) for each in lengths])
+    untied = rates >= np.log(10)
     for series, rate in zip(repeats.T, rates, strict=True):
         runs = np.flatnonzero(np.diff(series, prepend=False, append=False)).reshape(-1, 2)
         for start, stop in runs[np.diff(runs)[:, 0] * rate > rare / 2]:
             surprise = (stop - start) * rates * repeats[start:stop].all(axis=0)
             still = surprise > rare / 2
+            margin = 2 + (stop - start) // 10
+            for around in repeats[:start][-margin:], repeats[stop:][:margin]:
+                still &= untied | (around.sum(axis=0) < margin)
             if still.sum() > 1 and surprise[still].sum() > 2 * rare - np.log(CONSTANTS.clock_level):
                 outage[start - 1 : stop, still] = True
     return outage
@@ -76,5 +106,5 @@ def _outages(repeats: Bools) -> Bools:
 def _usual_range(series: Floats) -> tuple[float, float]:
     """Each value counts once, however often a zero or a code recurs."""
     distinct = np.unique(series[~np.isnan(series)])
-    tail = int(np.ceil(CONSTANTS.outlier_share * len(distinct))) * (len(distinct) >= _FEWEST_VALUES)
+    tail = int(np.ceil(CONSTANTS.outlier_share * len(distinct))) * (len(distinct) >= FEWEST_VALUES)
     return distinct[tail], distinct[-1 - tail]

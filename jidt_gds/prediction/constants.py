@@ -11,6 +11,7 @@ class Constants:
         outlier_share: The share of a series' distinct values, at either end, that lies outside
             its usual range.
         far_outlier: In usual ranges, how far out a value must be to be no part of a state.
+        scale_gain: The log-likelihood for each row that a logarithmic scale must add.
         clock_level: The significance level at which a function of time is taken out.
         drift_degree: The highest degree of a drift.
         penalty: What a regressor must add to twice the log-likelihood.
@@ -35,6 +36,7 @@ class Constants:
 
     outlier_share: float = 0.01
     far_outlier: float = 5
+    scale_gain: float = 0.02
     clock_level: float = 0.01
     drift_degree: int = 24
     penalty: float = 3

@@ -8,11 +8,12 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage, special
+from scipy import special
 
 from ..arrays import Floats, Ints
 from ..embedding import MIN_ROWS
 from ..testing.means import standard_error
+from .density import log_density
 from .fitted import Residuals
 from .predictor import Given, Predictor
 from .regression import Fit, bounded
@@ -22,7 +23,6 @@ _TIED = 0.1
 """A series is one of levels if a single value has this share of it."""
 _SETTLED = 0.1
 """A logistic fit stops where it could gain under half this much log-likelihood."""
-_GRID = 512
 _MODEL_ERROR = 1.05
 """Widens an interval for the choice and the fit of the two models, which the rows do not show."""
 
@@ -131,7 +131,7 @@ def _of_residuals(left: Residuals, factors: list[Floats]) -> Floats:
     n = len(left.rows)
     residual = left.plain * np.sqrt(n / max(n - left.n_regressors, 1))
     log_scale = _log_scale(residual, factors)
-    return _log_density(residual / np.exp(log_scale)) - log_scale
+    return log_density(residual / np.exp(log_scale)) - log_scale
 
 
 def _log_scale(residual: Floats, factors: list[Floats]) -> Floats:
@@ -145,17 +145,3 @@ def _log_scale(residual: Floats, factors: list[Floats]) -> Floats:
         working = log_scale + bounded(size / np.exp(log_scale) - 1)
         log_scale = working - fit.unexplained(working)
     return log_scale
-
-
-def _log_density(values: Floats) -> Floats:
-    """A Gaussian kernel of Silverman's width, on a scale that draws long tails in."""
-    unit = 3 * max(np.median(np.abs(values)), 1e-150)
-    drawn = np.arcsinh(values / unit)
-    width = 1.06 * max(drawn.std(), 1e-6) * len(values) ** -0.2
-    step = (np.ptp(drawn) + 8 * width) / _GRID
-    place = (drawn - drawn.min() + 4 * width) / step
-    cell, part = place.astype(int), place % 1
-    counts = np.bincount(cell, 1 - part, _GRID + 1) + np.bincount(cell + 1, part, _GRID + 1)
-    density = ndimage.gaussian_filter1d(counts, width / step) / (len(values) * step)
-    local = np.log((1 - part) * density[cell] + part * density[cell + 1])
-    return np.asarray(local - np.log(np.hypot(values, unit)))

@@ -19,8 +19,7 @@ from ...prediction.score_test import SHAPE
 from ...prediction.scores import Link
 from ...testing.means import step_up, z_of_mean
 
-_DETERMINED = 1e-3
-"""A series with less than this share of its variance its own is a sum of others."""
+_RIDGE = 1e-3
 
 
 class Sharing:
@@ -113,12 +112,16 @@ class Sharing:
         return z_of_mean(leaning)
 
     def is_own(self, first: int, second: int) -> bool:
-        """Whether the pair's correlation is its own: no common factor's, no sum's, no copy's."""
+        """Whether the pair's correlation is its own: no common factor's, no sum's, no copy's.
+
+        On a new scale a series' skew is the scale's doing, and what was mixed no longer adds up.
+        """
+        data, pair = self._predictor.data, [first, second]
         precision, correlation = self._residual_precision, self.correlation[first, second]
         partial = -precision[first, second] / np.sqrt(
             precision[first, first] * precision[second, second]
         )
-        if partial / correlation < 0.5 or (self._determined[first] and self._determined[second]):
+        if partial / correlation < 0.5 or data.summed[pair].all() or data.rescaled[pair].any():
             return False
         return not self._one_source(first, second) and not self._third_source(first, second)
 
@@ -154,18 +157,11 @@ class Sharing:
         return float(sum(map(_skewness, self._residuals)) / np.sqrt(len(self._residuals)))
 
     @cached_property
-    def _determined(self) -> Bools:
-        gram = self._series @ self._series.T
-        if 2 * len(gram) > self._series.shape[1]:
-            return np.zeros(len(gram), bool)
-        return np.linalg.inv(gram + 1e-9 * np.eye(len(gram))).diagonal() > 1 / _DETERMINED
-
-    @cached_property
     def _series_precision(self) -> Floats:
         return self._precision(self._series @ self._series.T)
 
     def _precision(self, gram: Floats) -> Floats:
-        ridge = _DETERMINED + len(gram) / max(1, np.median(self._known.sum(axis=1)))
+        ridge = _RIDGE + len(gram) / max(1, np.median(self._known.sum(axis=1)))
         return np.asarray(np.linalg.inv(gram + ridge * np.eye(len(gram))))
 
     def _partial_z(self, first: int, second: int) -> float:

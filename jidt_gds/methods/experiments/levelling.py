@@ -8,6 +8,7 @@ import pandas as pd
 from ...arrays import Floats
 from ...prediction.cleaning import Cleaned, cleaned
 from ...prediction.clock import Clock, find_clock
+from ...prediction.scales import rescaled
 from ...series.recording import Recording
 from .coupling import FEWEST_TRIALS
 
@@ -16,13 +17,14 @@ def levelled(recording: Recording) -> tuple[Cleaned, Clock]:
     """The cleaned series, and the names and counts of what the groups' clocks took out of them.
 
     With groups, no gain or mean response is left to tell one from another. The clock's `by_trial`
-    is then the mean response that each series lost.
+    is then the mean response that each series lost. None is made logarithmic, since a scale that
+    suits one group better than another would pass for a difference between them.
     """
     spent = Clock.none(recording.values)
     if recording.groups is None:
-        return cleaned(recording), spent
+        return rescaled(cleaned(recording), recording), spent
     shape = recording.values.shape
-    whole = Cleaned(np.full(shape, np.nan), np.zeros(shape), np.zeros(shape, bool), [])
+    whole = Cleaned.untouched(np.full(shape, np.nan))
     responses = spent.by_trial = np.zeros(shape[::-1])
     offset, n_offsets = np.zeros(shape[1], bool), np.zeros(shape[1], int)
     for group in np.unique(recording.groups):
@@ -50,6 +52,7 @@ def levelled(recording: Recording) -> tuple[Cleaned, Clock]:
             lost = pd.DataFrame(clock.by_trial.T).groupby(part.position).transform("mean")
             responses.T[place] = lost.to_numpy() / scale
         whole.events[place], whole.far[place] = data.events, data.far
+        whole.summed[columns] |= data.summed
         first = recording.trial[samples][0]
         whole.notes.extend(f"In the group of trial {first}: {note}" for note in data.notes)
     # Centring short trials biases their fit, so a series is centred in every group or in none.

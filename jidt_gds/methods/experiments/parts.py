@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from ...arrays import Bools
-from ...prediction.cleaning import Cleaned
 from ...prediction.predictor import Predictor, Reading
 from ...series.recording import Recording
 
@@ -15,7 +14,7 @@ def part_of(whole: Predictor, recording: Recording, kept: Bools, reading: Readin
     if not recording.part(kept).varies.all():  # such a series could not be standardised
         kept = np.ones_like(kept)
     share = recording.counted[kept].sum() / whole.recording.counted.sum()
-    values, events, far, notes = whole.data
+    data = whole.data
     clock = replace(
         whole.clock,
         waves=whole.clock.waves[:, kept],
@@ -23,5 +22,5 @@ def part_of(whole: Predictor, recording: Recording, kept: Bools, reading: Readin
         n_fitted=np.ceil(whole.clock.n_fitted * share).astype(int),
         n_slow=np.ceil(whole.clock.n_slow * kept.mean()).astype(int),
     )
-    data = Cleaned(values[kept], events[kept], far[kept], notes)
+    data = data._replace(values=data.values[kept], events=data.events[kept], far=data.far[kept])
     return Predictor(recording.part(kept), data, clock, reading)
