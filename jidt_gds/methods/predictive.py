@@ -100,6 +100,7 @@ def open_tester(predictor: Predictor, options: Options, n_pairs: int) -> Iterato
                 yield EdgeTester(predictor, store, *how, pool.map)
     finally:
         pool.shutdown(cancel_futures=True)
+        predictor.forget()
 
 
 def _embedding(predictor: Predictor, options: Options) -> Embedding:

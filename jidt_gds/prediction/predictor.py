@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import fft
 
-from ..arrays import Floats, Ints
+from ..arrays import Bools, Floats, Ints
 from ..embedding import MIN_ROWS, Source
 from ..embedding.blocks import Block, Pasts, adjoining_blocks, reach
 from ..series.recording import Recording, z_scores
@@ -39,6 +39,8 @@ _PILOT_ROWS, _STRETCH = 2**15, 2**9
 """A long series' regressors are first counted on so many rows. If all its rows and twice those
 regressors would not fit in one regression, only some stretches of it are predicted."""
 _CACHE_BYTES = 2**28
+_SMALL_STEPS = 0.1
+"""As a share of the variance. The autocorrelation at lag 1 is then over 0.95."""
 
 Given = tuple[Source, ...]
 
@@ -98,6 +100,24 @@ class Predictor:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.recording, self.data, self.clock, self.reading)
+
+    @cached_property
+    def persistent(self) -> Bools:
+        """The series whose level dwarfs their steps, and would hide an effect of those."""
+        return np.asarray(np.nanmean(self._steps(self.values) ** 2, axis=0) < _SMALL_STEPS)
+
+    @cached_property
+    def steps(self) -> Pasts:
+        """With the clock's waves left in: a level shift fitted to a trend would add a false one."""
+        by_trial = 0 if self.clock.by_trial is None else self.clock.by_trial.T
+        steps = self._steps(self.data.values - by_trial)
+        steps -= np.nanmean(steps, axis=0)
+        return Pasts(self.recording, steps / np.maximum(np.nanstd(steps, axis=0), 1e-9))
+
+    def _steps(self, values: Floats) -> Floats:
+        steps = np.diff(values, axis=0, prepend=np.nan)
+        steps[self.recording.position == 0] = np.nan
+        return steps
 
     @cached_property
     def spectra(self) -> np.ndarray:
@@ -162,7 +182,7 @@ class Predictor:
         fit, read = self._clock_fit(target, rows, past.memory), partial(self._read, target, rows)
         state = [read(block) for block in past.state]
         products = monomials(state, monomial_keys(len(state))[: past.n_monomials])
-        fit.add([*map(read, past.memory), *products])
+        fit.add([*_as_changes([*map(read, past.memory)]), *products])
         if past.memory:
             fit.extend(cosines(read(past.memory[0])))
         return fit
@@ -195,7 +215,7 @@ class Predictor:
         if len(rows) < MIN_ROWS:
             return OwnPast(memory), len(memory)
         fit, read = self._clock_fit(node, rows, memory), partial(self._read, node, rows)
-        order = fit.extend([read(block) for block in memory], least=len(given or memory[:1]))
+        order = fit.extend(_as_changes([*map(read, memory)]), least=len(given or memory[:1]))
         blocks = (given or adjoining_blocks(memory[0].lag, _STATE_WIDTHS))[: len(_STATE_WIDTHS)]
         state = tuple(block for block in blocks if reach([block]) <= reach(memory))
         keys = monomial_keys(len(state))[: min(len(rows) // _ROWS_PER_MONOMIAL, fit.room)]
@@ -264,9 +284,23 @@ class Predictor:
                 for block in dict.fromkeys([*near, *self.memory])
                 if block.lag >= self.reading.horizon and reach([block]) <= longest
             ]
-            fit.extend([self._read(parent.node, rows, block) for block in blocks])
+            fit.extend(self._other_lags(parent, blocks, rows))
             products = [x * x, *(x * y for y in newest)]
             cubic = [*(x * y * z for y in newest for z in (x, y)), x**2 * x]
             fit.extend(products + cubic, least=len(products) * (parent.basis != LINEAR))
             fit.extend(cosines(x))
         fit.extend([a * b for a, b in combinations(leads, 2)])
+
+    def _other_lags(self, parent: Source, blocks: list[Block], rows: Ints) -> list[Floats]:
+        """Where one is missing, a persistent series is nearer to its known value than its mean."""
+        if not self.persistent[parent.node]:
+            return [self._read(parent.node, rows, block) for block in blocks]
+        lags = [self.raw.at(parent.node, block, rows) for block in [Block(parent.lag), *blocks]]
+        return [np.where(np.isnan(change), 0, change) for change in _as_changes(lags)[1:]]
+
+
+def _as_changes(columns: list[Floats]) -> list[Floats]:
+    """The same span, in place. The lags of a running total would else count as collinear."""
+    for column in columns[1:]:
+        column -= columns[0]
+    return columns

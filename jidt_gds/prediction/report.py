@@ -2,18 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy import fft, special
 
 from ..arrays import Floats, Ints
 from ..embedding import Source, Term
-from ..embedding.blocks import Block
+from ..embedding.blocks import Block, Pasts
 from ..graphs import Pair, Parents
 from ..testing import EdgeDetails, TestResult
 from .information import Estimate, Information, estimate_from, interval
 from .predictor import Given
-from .score_test import EVENTS, MEAN, ScoreTest
+from .score_test import LINEAR_KINDS, STEPS, ScoreTest
 from .scores import Link, lag_weight
 from .tester import EdgeTester
 
@@ -84,14 +85,18 @@ class Reporter:
             max_lag, max(horizon - 1 + self._max_lag, 3 * link.source.lag // 2 * link.significant)
         )
         lags = np.union1d(np.arange(horizon, last + 1), [link.source.lag])
-        linear, values = link.kind in (MEAN, EVENTS), list[float]()
+        linear, values = link.kind in LINEAR_KINDS, list[float]()
+        pasts = self._pasts(link)
         for part in np.array_split(lags, -(-len(lags) * len(test.rows) // _BATCH_VALUES) or 1):
             if len(part):
-                read = test.singly if linear else test.products
+                read = partial(test.singly, pasts=pasts) if linear else test.products
                 groups = read(np.array([link.source.node]), [*map(Block, part.tolist())])
                 values += [*test(link.kind, groups, np.zeros((1, len(part)))).values[0]]
         degrees = 1 if linear else 2 + len(test.prediction.factors)
         return np.array([lags, values, self._critical(lags, link, degrees)])
+
+    def _pasts(self, link: Link) -> Pasts:
+        return self._predictor.steps if link.kind == STEPS else self._predictor.sources
 
     def _critical(self, lags: Ints, link: Link, degrees: int = 1) -> Floats:
         level = lag_weight(lags, *self._predictor.reading[:2]) * np.exp(-link.needed)
@@ -101,7 +106,7 @@ class Reporter:
         """The linear statistic with the source shifted far in time."""
         if link.surrogates:
             return link.surrogates[0].null
-        source, n = test.unexplained(link.source), len(test.rows)
+        source, n = test.unexplained(link.source, self._pasts(link)), len(test.rows)
         size = fft.next_fast_len(n, real=True)
         cross = fft.irfft(fft.rfft(test.residual, size) * fft.rfft(source, size).conj(), size)
         shifts = np.unique(
@@ -114,11 +119,12 @@ class Reporter:
 
     def _sign(self, test: ScoreTest, link: Link) -> float:
         """0 where the residual clearly both rises and falls with the source, or does neither."""
-        source, residual = test.unexplained(link.source), test.residual
+        pasts = self._pasts(link)
+        source, residual = test.unexplained(link.source, pasts), test.residual
         z = source @ residual / np.sqrt(max((source @ source) * residual.var(), 1e-300))
         if not link.significant:
             return float(np.sign(z))
-        values = self._predictor.sources.filled(link.source.node, Block(link.source.lag), test.rows)
+        values = pasts.filled(link.source.node, Block(link.source.lag), test.rows)
         cuts = np.unique(np.quantile(values, np.arange(1, _BINS) / _BINS))
         _, bins, counts = np.unique(
             np.searchsorted(cuts, values), return_inverse=True, return_counts=True

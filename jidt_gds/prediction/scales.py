@@ -18,6 +18,7 @@ from .regression import Fit, bounded, thinned
 
 _WIDTHS = (0.03, 0.1, 0.3, 1)
 _LAGS, _FEWEST_ROWS, _MOST_ROWS = 3, 50, 2_000
+_CLEAR = 2.5
 _LOPSIDED, _LONG = 1.5, 2
 """A tail is worth drawing in if it is so many times the other, or the interquartile range."""
 
@@ -66,9 +67,9 @@ def _best_scale(series: Floats, position: Ints) -> _Scale | None:
     tried = [(_log_likelihood(scale(table)), scale) for scale in scales]
     local, best = max(tried, key=lambda each: np.sum(each[0] + each[1].log_slope(table[0])))
     gain = local + best.log_slope(table[0]) - plain
-    # A kernel fits a sharp peak better on some scales, which is no gain in prediction.
-    from_past = local - _log_likelihood(best(table[:1])) - plain + _log_likelihood(table[:1])
-    clear = gain.mean() > CONSTANTS.scale_gain and _z(gain) > 2.5 and _z(from_past) > 1
+    # Without any memory, a gain shows only that the kernel suits one scale better.
+    memory = local - _log_likelihood(best(table[:1]))
+    clear = min(gain.mean(), memory.mean()) > CONSTANTS.scale_gain and _z(gain) > _CLEAR
     return best if clear else None
 
 

@@ -16,8 +16,9 @@ from .fitted import Prediction
 from .predictor import Predictor
 from .regression import bounded, harmonics, orthonormal
 
-KINDS = MEAN, EVENTS, PRODUCTS, SHAPE = "mean", "events", "products", "shape"
+KINDS = MEAN, STEPS, EVENTS, PRODUCTS, SHAPE = "mean", "steps", "events", "products", "shape"
 """The kinds of statistic. The last is any that looks beyond the mean of the future."""
+LINEAR_KINDS = MEAN, STEPS, EVENTS
 
 _PROMISING = 2
 """Only a statistic that adds this much log evidence is worth its sandwich variance."""
@@ -125,9 +126,9 @@ class ScoreTest:
             columns[np.ix_(patchy, where)] += gaps * ((known + guess @ near.T) @ near)
         return table
 
-    def unexplained(self, source: Source) -> Floats:
+    def unexplained(self, source: Source, pasts: Pasts | None = None) -> Floats:
         """What the conditions leave of a source."""
-        [[column]] = self.table(np.array([source.node]), [Block(source.lag)])
+        [[column]] = self.table(np.array([source.node]), [Block(source.lag)], pasts)
         return self.prediction.fit.unexplained(self.prediction.weighted(column))
 
     def singly(self, sources: Ints, blocks: Blocks, pasts: Pasts | None = None) -> Groups:

@@ -17,9 +17,11 @@ from .predictor import LINEAR, NONLINEAR, Given, Predictor
 from .score_test import (
     EVENTS,
     KINDS,
+    LINEAR_KINDS,
     MEAN,
     PRODUCTS,
     SHAPE,
+    STEPS,
     Blocks,
     ImpreciseError,
     ScoreTest,
@@ -122,7 +124,7 @@ class Scores:
             if n_rows < MIN_ROWS:
                 yield self.untested(node, given, n_rows)
                 continue
-            source = Source(node, lag, LINEAR if KINDS[kind] in (MEAN, EVENTS) else NONLINEAR)
+            source = Source(node, lag, LINEAR if KINDS[kind] in LINEAR_KINDS else NONLINEAR)
             lags, *mean = row[5:].reshape(4, -1)
             found = evidence, information, KINDS[kind], Profile(lags.astype(int), *mean)
             yield Link(source, given, n_rows, self.passing, *found)
@@ -177,11 +179,15 @@ class Scores:
         blocks: Blocks = [*map(Block, self.short_lags), *lags.T[n_short:]]
         columns = test.singly(sources, [*blocks, *self._windows])
         together = minor * bool(self._windows)
-        share = 1 - nonlinear - windows[0].sum() - together
+        of_steps = 2 * minor * predictor.persistent[sources, None]
+        share = 1 - nonlinear - windows[0].sum() - together - of_steps
         found = [test(MEAN, columns, np.hstack([share * weights, windows]))]
         if together:
             newest = columns.joined([0, *range(len(blocks), len(blocks) + len(self._windows))])
             found.append(test(MEAN, newest, np.full((len(sources), 1), together)))
+        if of_steps.any():
+            steps = test.singly(sources, blocks, predictor.steps)
+            found.append(test(STEPS, steps, of_steps * weights))
         if self._linear:
             return found
         few, products = weights[:, : n_short + 1], test.products(sources, blocks[: n_short + 1])

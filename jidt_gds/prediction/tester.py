@@ -82,6 +82,7 @@ class EdgeTester:
             key, by_neighbours=False, needed=self.needed, linear=not self._automatic
         )
         self._surrogates = SurrogateTester(store, alpha, n_tests / self._share, n_surrogates)
+        self._confirming = SurrogateTester(store, alpha, 1, n_surrogates)
         self._n_tests = n_tests
         self._links: dict[Hypothesis, Link] = {}
         self._beyond_scores: set[Pair] = set()
@@ -129,9 +130,9 @@ class EdgeTester:
         open_ = [each for each in hypotheses if self._automatic and self._suits_ksg(each)]
         open_ = self._standing_out(open_)
         first = {h: t for h, t in zip(open_, self._surrogates(open_), strict=True) if t.significant}
-        again = self._surrogates([self._with_near(h, test.source) for h, test in first.items()])
+        again = self._confirming([self._with_near(h, test.source) for h, test in first.items()])
         for (hypothesis, test), confirmed in zip(first.items(), again, strict=True):
-            if confirmed.pvalue / self._n_tests * self._share < self.alpha:
+            if confirmed.significant:
                 linear = self._links[hypothesis].linear
                 self._links[hypothesis] = replace(self._link(hypothesis, test), linear=linear)
                 self._beyond_scores.add((hypothesis.source, hypothesis.target))

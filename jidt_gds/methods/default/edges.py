@@ -110,12 +110,15 @@ def _sharing(tester: EdgeTester, edges: Edges) -> Sharing:
     predictor = tester.predictor
 
     def residual(target: int) -> np.ndarray:
+        """With its weights, and without."""
         given = given_by(edges.links, target, edges.parents[target])
         if len(rows := predictor.rows(target, given)) < MIN_ROWS:
-            return np.zeros(len(predictor.values))
-        return predictor.spread(rows, predictor.residuals(target, given).robust)
+            return np.zeros((2, len(predictor.values)))
+        left = predictor.residuals(target, given)
+        plain = left.robust if left.weights is None else left.robust / left.weights
+        return np.array([predictor.spread(rows, each) for each in (left.robust, plain)])
 
-    return Sharing(predictor, np.array(list(tester.run(residual, range(len(edges.parents))))))
+    return Sharing(predictor, *np.stack([*tester.run(residual, range(len(edges.parents)))], axis=1))
 
 
 def _check_mixing(

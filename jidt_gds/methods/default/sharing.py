@@ -23,9 +23,10 @@ _RIDGE = 1e-3
 
 
 class Sharing:
-    """From each node's residual given its lagged parents."""
+    """From each node's residual given its lagged parents, with its weights and `unweighted`."""
 
-    def __init__(self, predictor: Predictor, residuals: Floats) -> None:
+    def __init__(self, predictor: Predictor, residuals: Floats, unweighted: Floats) -> None:
+        self._unweighted = unweighted
         self._predictor, self._known = predictor, residuals != 0
         self._residuals = residuals / np.maximum(np.linalg.norm(residuals, axis=1), 1e-300)[:, None]
         self._series = np.nan_to_num(predictor.values.T) / np.sqrt(len(predictor.values))
@@ -52,7 +53,7 @@ class Sharing:
         z = max(abs(self.z[link.source.node, target]), abs(self._partial_z(*pair)))
         effect = z_score(link.evidence)
         if link.kind == SHAPE:  # a shared scale would do for that
-            known, sizes = self._known[pair], np.abs(self._residuals[pair])
+            known, sizes = self._known[pair], np.abs(self._unweighted[pair])
             sizes -= known * (sizes.sum(axis=1) / np.maximum(known.sum(axis=1), 1))[:, None]
             z = max(z, _z_scores(sizes, known)[0, 1])
             # The robust evidence of a large effect levels off, so it understates the size.

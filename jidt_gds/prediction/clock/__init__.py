@@ -14,7 +14,7 @@ from ...series.recording import Recording
 from ..constants import CONSTANTS
 from ..regression import Fit, local_weights
 from .autoregression import Autoregression, shared_evidence
-from .terms import MOST_TERMS, ClockTerm, Spectrum, drift, jumps_in, shift
+from .terms import MOST_TERMS, ClockTerm, Spectrum, drift, jumps_in, settling, shift
 from .trials import without_trial_effects
 
 _PATIENCE = 5
@@ -82,17 +82,18 @@ def _confirmed(series: Floats, recording: Recording) -> list[ClockTerm]:
     while (
         len(terms) < min(n_kept + _PATIENCE, MOST_TERMS) and len(model.basis) < len(model.rows) / 8
     ):
-        found = filter(None, [spectrum.line(), drift(model), shift(model)])
+        found = filter(None, [spectrum.line(), drift(model), settling(model), shift(model)])
         term = max(found, key=lambda term: term.evidence)
         term = term if term.evidence > 0 else next(jumps, term)
+        before = model.squares
         if term.evidence <= 0 or not model.add(term.waves):
             break
         terms.append(term)
         judges = judges or [
             Autoregression(series, recording, weights, True, c) for c in (False, True)
         ]
-        long = judges[term.abrupt]
-        before = long.squares
+        long = model if term.early else judges[term.abrupt]
+        before = before if term.early else long.squares
         for judge in judges:
             judge.add(term.waves)
         gain = (len(long.rows) - len(long.basis)) * np.log(np.maximum(before / long.squares, 1))

@@ -43,6 +43,7 @@ class Autoregression:
         blocks = _LONG_MEMORY if long else _LONG_MEMORY[:3]
         memory = [block for block in blocks if reach([block]) <= max(1, length / 50)]
         self.n_samples, pasts = series.shape[1], Pasts(recording, series.T)
+        self.position = recording.position
         self.rows = np.flatnonzero(recording.position >= reach(memory))
         if len(self.rows) > _MOST_ROWS:  # at random, since any pattern would alias cycles
             self.rows = np.sort(np.random.default_rng(0).choice(self.rows, _MOST_ROWS, False))

@@ -1,4 +1,4 @@
-"""Propose the next term of a clock: a drift, a level shift or a cycle."""
+"""Propose the next term of a clock: a drift, a settling at the start, a level shift or a cycle."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from .autoregression import Autoregression, shared_evidence
 
 MOST_TERMS = 20
 _JUMP_WIDTHS = (8, 24)
+_SETTLING_TIMES = (4, 10, 25, 60)
 _MEDIAN_CHI_SQUARED = 0.455
 _MOST_HARMONICS = 30
 _PADDING = 4
@@ -22,7 +23,10 @@ _BAND = 32
 
 
 class ClockTerm(NamedTuple):
-    """`cost` is the evidence that it must bring, for having been picked among many."""
+    """`cost` is the evidence that it must bring, for having been picked among many.
+
+    An `early` one lies in rows that a long memory has no past for.
+    """
 
     evidence: float
     waves: Floats
@@ -30,6 +34,7 @@ class ClockTerm(NamedTuple):
     cost: float
     slow: bool = True
     abrupt: bool = False
+    early: bool = False
 
 
 def drift(model: Autoregression) -> ClockTerm:
@@ -46,6 +51,16 @@ def drift(model: Autoregression) -> ClockTerm:
     return ClockTerm(
         evidence[best], waves[: best + 1], f"a drift of degree {best + 1}", CONSTANTS.penalty * best
     )
+
+
+def settling(model: Autoregression) -> ClockTerm | None:
+    """What is left of the starting values, as while an instrument warms up."""
+    if not (times := [time for time in _SETTLING_TIMES if 10 * time <= model.n_samples]):
+        return None
+    waves = np.exp(-np.minimum(model.position / np.c_[times], 50))
+    evidence = float(shared_evidence(model.ratios(waves)[:, -1], len(waves)))
+    name = "a settling at the start"
+    return ClockTerm(evidence, waves, name, CONSTANTS.penalty * len(waves), slow=False, early=True)
 
 
 def shift(model: Autoregression) -> ClockTerm:
