@@ -7,11 +7,13 @@ import numpy as np
 from ..arrays import Bools, Floats
 from ..series.recording import Recording, z_scores
 from .constants import CONSTANTS
+from .regression import thinned
 
 FEWEST_VALUES = 5
 """A series with fewer distinct values has no outliers."""
 _DETERMINED = 1e-3
 """A series with less than this share of its variance its own is a sum of others."""
+_ROWS_FOR_SUMS = 2**15
 
 
 class Cleaned(NamedTuple):
@@ -64,7 +66,7 @@ def cleaned(recording: Recording) -> Cleaned:
 
 def _summed(values: Floats) -> Bools:
     """It must be asked before outliers are bounded, which would spoil a sum."""
-    whole = values[~np.isnan(values).any(axis=1)]
+    whole = values[thinned(np.flatnonzero(~np.isnan(values).any(axis=1)), _ROWS_FOR_SUMS, 1)]
     if len(whole) < 2 * values.shape[1]:
         return np.zeros(values.shape[1], bool)
     whole -= whole.mean(axis=0)

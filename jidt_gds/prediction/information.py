@@ -54,16 +54,16 @@ class Information:
 
     def __init__(self, predictor: Predictor) -> None:
         self._predictor = predictor
-        self._latest: dict[int, tuple[Given, Floats]] = {}
+        self._latest: dict[tuple[int, Given], Floats] = {}
 
     def __call__(self, target: int, fewer: Given, more: Given) -> Estimate:
         if len(self._predictor.rows(target, more)) < MIN_ROWS:
             return Estimate()
-        latest = self._latest.get(target)
-        if latest is None or latest[0] != more:
-            latest = more, self._likelihood(target, more)
-            self._latest = {target: latest}  # a target's edges come in turn, and share it
-        return estimate_from(latest[1] - self._likelihood(target, fewer))
+        known, keys = self._latest, [(target, more), (target, fewer)]
+        # A target's edges and its inflow come in turn, and share these.
+        both = {key: known[key] if key in known else self._likelihood(*key) for key in keys}
+        self._latest = both
+        return estimate_from(both[keys[0]] - both[keys[1]])
 
     def _likelihood(self, target: int, given: Given) -> Floats:
         """Of each sample, less its share of what the fit flatters; NaN without a row."""

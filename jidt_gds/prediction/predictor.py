@@ -38,6 +38,8 @@ ROWS_PER_LAG = 8
 _PILOT_ROWS, _STRETCH = 2**15, 2**9
 """A long series' regressors are first counted on so many rows. If all its rows and twice those
 regressors would not fit in one regression, only some stretches of it are predicted."""
+_TRIED = 24
+"""The most columns that are tried beside them at once."""
 _CACHE_BYTES = 2**28
 _SMALL_STEPS = 0.1
 """As a share of the variance. The autocorrelation at lag 1 is then over 0.95."""
@@ -135,7 +137,7 @@ class Predictor:
             rows = self._own_rows(node, memory)
             pilot = thinned(rows, _PILOT_ROWS, _STRETCH)
             past, size = self._choose_past(node, memory, pilot)
-            most = max(_PILOT_ROWS, MOST_VALUES // (2 * size + _MEMORY_WIDTHS.count(1)))
+            most = max(_PILOT_ROWS, MOST_VALUES // (2 * size + _TRIED))
             if len(pilot) < len(rows):
                 past = self._choose_past(node, memory, thinned(rows, most, _STRETCH))[0]
             rows = self._own_rows(node, past.memory)

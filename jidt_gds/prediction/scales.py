@@ -4,7 +4,6 @@ Transfer entropy is the same on any such scale, but a regression finds far less 
 The scale is chosen by likelihood, as by Box and Cox (1964), among inverse hyperbolic sines.
 """
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +15,7 @@ from .constants import CONSTANTS
 from .density import log_density
 from .regression import Fit, bounded, thinned
 
-_WIDTHS = (0.03, 0.1, 0.3, 1)
+_WIDTHS = (1, 0.3, 0.1, 0.03)
 _LAGS, _FEWEST_ROWS, _MOST_ROWS = 3, 50, 2_000
 _CLEAR = 2.5
 _LOPSIDED, _LONG = 1.5, 2
@@ -54,7 +53,7 @@ def _best_scale(series: Floats, position: Ints) -> _Scale | None:
     known = ~np.isnan(series)
     whole = np.all([position >= _LAGS, *(np.roll(known, lag) for lag in range(_LAGS + 1))], axis=0)
     rows = thinned(np.flatnonzero(whole), _MOST_ROWS, 1)
-    if len(rows) < _FEWEST_ROWS or not (scales := [*_candidates(series[rows])]):
+    if len(rows) < _FEWEST_ROWS or not (centres := _centres(series[rows])):
         return None
     table = series[rows - np.arange(_LAGS + 1)[:, None]]
     if len(distinct := np.unique(table[0])) < FEWEST_VALUES:
@@ -64,23 +63,32 @@ def _best_scale(series: Floats, position: Ints) -> _Scale | None:
     noise = np.random.default_rng(0).uniform(-0.5, 0.5, len(rows))
     table[0] += noise * steps[distinct.searchsorted(table[0])]
     plain = _log_likelihood(table)
-    tried = [(_log_likelihood(scale(table)), scale) for scale in scales]
-    local, best = max(tried, key=lambda each: np.sum(each[0] + each[1].log_slope(table[0])))
-    gain = local + best.log_slope(table[0]) - plain
+    gain, best = max((_narrowed(c, table, plain) for c in centres), key=lambda each: each[0].sum())
+    if gain.mean() < CONSTANTS.scale_gain or _z(gain) < _CLEAR:
+        return None
     # Without any memory, a gain shows only that the kernel suits one scale better.
-    memory = local - _log_likelihood(best(table[:1]))
-    clear = min(gain.mean(), memory.mean()) > CONSTANTS.scale_gain and _z(gain) > _CLEAR
-    return best if clear else None
+    memory = _log_likelihood(best(table)) - _log_likelihood(best(table[:1]))
+    return best if memory.mean() > CONSTANTS.scale_gain else None
 
 
-def _candidates(values: Floats) -> Iterator[_Scale]:
-    """About the end of the shorter tail, and about the middle if both tails are long."""
+def _narrowed(centre: float, table: Floats, plain: Floats) -> tuple[Floats, _Scale]:
+    """Ever more logarithmic while that helps. Also gives what each row gains over `plain`."""
+    best = np.zeros_like(plain), _Scale(centre, _WIDTHS[0])
+    for scale in (_Scale(centre, width) for width in _WIDTHS):
+        gain = _log_likelihood(scale(table)) + scale.log_slope(table[0]) - plain
+        if gain.sum() < best[0].sum():
+            break
+        best = gain, scale
+    return best
+
+
+def _centres(values: Floats) -> list[float]:
+    """The end of the shorter tail, and the middle if both tails are long."""
     share = CONSTANTS.outlier_share
     low, first, middle, third, high = np.quantile(values, [share, 0.25, 0.5, 0.75, 1 - share])
     (shorter, end), (longer, _) = sorted([(middle - low, low), (high - middle, high)])
     centres = [end] * int(longer > _LOPSIDED * shorter)
-    centres += [middle] * int(shorter > _LONG * (third - first))
-    return (_Scale(centre, width) for centre in centres for width in _WIDTHS)
+    return centres + [middle] * int(shorter > _LONG * (third - first))
 
 
 def _log_likelihood(table: Floats) -> Floats:

@@ -78,7 +78,7 @@ def _confirmed(series: Floats, recording: Recording) -> list[ClockTerm]:
         weights = np.interp(np.arange(model.n_samples), model.rows, weights)
         model = Autoregression(series, recording, weights)
     spectrum, jumps, n_kept, best = Spectrum(model), jumps_in(model), 0, 0.0
-    ratios, judges = np.zeros(len(series)), list[Autoregression]()
+    ratios, judges = np.zeros(len(series)), dict[bool, Autoregression]()
     while (
         len(terms) < min(n_kept + _PATIENCE, MOST_TERMS) and len(model.basis) < len(model.rows) / 8
     ):
@@ -88,13 +88,14 @@ def _confirmed(series: Floats, recording: Recording) -> list[ClockTerm]:
         before = model.squares
         if term.evidence <= 0 or not model.add(term.waves):
             break
+        if term.abrupt not in judges:
+            judges[term.abrupt] = Autoregression(series, recording, weights, True, term.abrupt)
+            if terms:
+                judges[term.abrupt].add(np.concatenate([each.waves for each in terms]))
         terms.append(term)
-        judges = judges or [
-            Autoregression(series, recording, weights, True, c) for c in (False, True)
-        ]
         long = model if term.early else judges[term.abrupt]
         before = before if term.early else long.squares
-        for judge in judges:
+        for judge in judges.values():
             judge.add(term.waves)
         gain = (len(long.rows) - len(long.basis)) * np.log(np.maximum(before / long.squares, 1))
         if term.abrupt:  # a few spikes would pass for a pair of steps
