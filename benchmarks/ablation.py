@@ -34,11 +34,13 @@ def _never(*_):
 PARTS = {
     "nothing": nullcontext(),
     "outages": patch.object(cleaning, "_outages", np.zeros_like),
+    "logarithmic scales": patch.object(CONSTANTS, "scale_gain", np.inf),
     "the clock": patch.object(predictive, "find_clock", lambda r: clock.Clock.none(r.values)),
     "weights": patch.object(predictor, "local_weights", lambda residual: None),
     "slow waves": patch.object(CONSTANTS, "slow_exponent", 0),
     "the sandwich": patch.object(score_test, "_sandwich", lambda *_: 1e9),
     "long lags": patch.object(CONSTANTS, "longest_lag", CONSTANTS.short_lags),
+    "steps": patch.object(predictor, "_SMALL_STEPS", 0),
     "products": patch.object(CONSTANTS, "nonlinear_share", 1e-200),
     "the reshaped future": patch.object(fitted.Prediction, "reshaped", None),
     "KSG": patch.object(tester.EdgeTester, "_suits_ksg", _never),

@@ -15,7 +15,7 @@ from scipy import stats
 
 from jidt_gds import learn_structure, optimal_causation_entropy
 
-FIRST_SEED = 50_000
+FIRST_SEED = 60_000
 """The method's settings were chosen on seeds below 1,000."""
 
 

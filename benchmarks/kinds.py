@@ -58,6 +58,16 @@ def _with_sum(columns):
     return np.column_stack([columns, columns.sum(axis=1)])
 
 
+def _log_normal(rng):
+    sources = _sources(rng)
+    return np.exp(0.7 * sources / sources.std(axis=0))
+
+
+def _outbreaks(rng):
+    wave = 4 * np.exp(-(((CLOCK - rng.uniform(320, 480, 3)) / 90) ** 2))
+    return rng.poisson(np.exp(2 + wave + 0.2 * red(rng)))
+
+
 QUIET = {
     "white noise": lambda rng: rng.standard_normal((ROWS, 3)),
     "35 rows": lambda rng: red(rng, 35),
@@ -71,6 +81,11 @@ QUIET = {
     "epidemic counts": lambda rng: rng.poisson(
         8 + 200 / (1 + np.exp((rng.uniform(250, 550, 3) - CLOCK) / 50))
     ),
+    "outbreaks": _outbreaks,
+    "log-normal series": _log_normal,
+    "warming up": lambda rng: red(rng) + 25 * np.exp(-CLOCK / rng.uniform(6, 25, 3)),
+    "seasonal variance": lambda rng: red(rng) * (1.2 + np.sin(CLOCK / 7)),
+    "periodic pulses": lambda rng: red(rng) + 5 * ((CLOCK + np.arange(3)) % 45 < 2),
     "steps of variance": lambda rng: red(rng) * np.where(rng.uniform(150, 650, 3) < CLOCK, 2.5, 1),
     "shared volatility": lambda rng: red(rng) * np.exp(0.12 * red(rng, nodes=1, memory=0.97)),
     "a shared shift": lambda rng: red(rng) - 4 * (rng.integers(200, 600) < CLOCK),
@@ -79,6 +94,7 @@ QUIET = {
     "an outage, held": lambda rng: _with_hole(rng).ffill(),
     "an outage, zeroed": lambda rng: (_with_hole(rng) + 8).fillna(0),
     "an outage, coded": lambda rng: _with_hole(rng).round(1).fillna(-999),
+    "an outage, interpolated": lambda rng: _with_hole(rng).interpolate(),
     "trial offsets": lambda rng: [red(rng, 25) + rng.normal(0, 2) for _ in range(30)],
     "trial gains": lambda rng: [red(rng, 60) * rng.lognormal(0, 0.6) for _ in range(15)],
     "an evoked response": _evoked,
@@ -93,6 +109,7 @@ MIXED = {
     "common shocks": lambda rng: smoothed(rng.normal(size=(ROWS, 3)) + rng.normal(size=(ROWS, 1))),
     "a total": lambda rng: _with_sum(_sources(rng)),
     "a total of skewed series": lambda rng: _with_sum(_sources(rng, _skewed)),
+    "a total of log-normal series": lambda rng: _with_sum(_log_normal(rng)),
     "mixed sensors": lambda rng: _sources(rng) @ (np.eye(3) + rng.uniform(0.2, 0.6, (3, 3))),
     "mixed skewed sources": lambda rng: (
         _sources(rng, _skewed) @ (np.eye(3) + rng.uniform(0.2, 0.6, (3, 3)))
@@ -139,6 +156,10 @@ def _linear(links, **options):
     }
 
 
+def _seen_as(recorded, rows):
+    return lambda rng: recorded(coupled(rng, {(0, 1): (2, 0.3)}, rows), rng), {(0, 1): 2}
+
+
 def _fast_and_skewed(rng):
     source = smoothed(_skewed(rng, 2000))
     return np.column_stack([source, 0.6 * source + smoothed(_skewed(rng, 2000))])
@@ -157,6 +178,10 @@ LINKED = {
         lambda rng: [coupled(rng, {(0, 1): (1, 0.35)}, 18) for _ in range(14)],
         {(0, 1): 1},
     ),
+    "concentrations": _seen_as(lambda x, rng: np.exp(x), 250),
+    "skewed counts": _seen_as(lambda x, rng: rng.poisson(10 * np.exp(x)), 400),
+    "prices": _seen_as(lambda x, rng: np.exp(0.01 * x.cumsum(axis=0)), 400),
+    "running totals": _seen_as(lambda x, rng: (x + 5).cumsum(axis=0), 2000),
     "lag 7": _linear({(0, 1): (7, 0.4)}),
     "lag 40": _linear({(0, 1): (40, 0.4)}),
     "a slow fork": _linear({(0, 1): (9, 0.5), (0, 2): (12, 0.5)}),

@@ -88,10 +88,34 @@ def test_a_noisy_parent_gives_no_loop_unless_every_loop_is_asked_for():
         ("a shared cycle", "cycle of 27"),
         ("trial offsets", "offset"),
         ("an outage, held", "stand still"),
+        ("an outage, interpolated", "run straight"),
+        ("warming up", "settling at the start"),
+        ("periodic pulses", "cycle of 45 samples"),
+        ("log-normal series", "logarithmic scale"),
     ],
 )
 def test_the_summary_says_what_was_taken_out(kind, words):
     assert words in " ".join(learn(drawn(QUIET[kind], 1)[0]).summary().split())
+
+
+def test_coarse_gauges_of_slow_series_may_rest_without_losing_rows():
+    rng = np.random.default_rng(0)
+    floods = kinds["smoothed"](
+        rng.exponential(30, (3000, 4)) * (rng.random((3000, 4)) < 0.004), 0.97
+    )
+    result = learn(floods.round())
+    assert result.candidates.n_rows.min() > 2800
+
+
+@settings(max_examples=8)
+@given(st.lists(st.floats(-6, 6), min_size=2, max_size=2), st.sampled_from([1, -1]))
+def test_a_logarithmic_scale_needs_neither_the_true_zero_nor_the_unit(exponents, sign):
+    [data] = drawn(LINKED["concentrations"][0], 1)
+    first, second = (learn(each) for each in (data, sign * (data - 40) * 10 ** np.array(exponents)))
+    assert lags(first) == lags(second) == {(0, 1): 2}
+    assert second.edges.transfer_entropy[0] == pytest.approx(
+        first.edges.transfer_entropy[0], rel=0.1
+    )
 
 
 @settings(max_examples=8)

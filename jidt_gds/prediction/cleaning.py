@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ..arrays import Bools, Floats
+from ..arrays import Bools, Floats, Ints
 from ..series.recording import Recording, z_scores
 from .constants import CONSTANTS
 from .regression import thinned
@@ -41,11 +41,13 @@ def cleaned(recording: Recording) -> Cleaned:
     values, notes = recording.values.copy(order="F"), []
     repeats = np.zeros(values.shape, bool, order="F")
     repeats[1:] = (values[1:] == values[:-1]) & (recording.position[1:, None] > 0)
-    outage = _outages(repeats)
+    outage = _outages(repeats | _straight(values, recording.position))
     outage &= _vary(np.where(outage, np.nan, values))
     if count := np.count_nonzero(outage.any(axis=1)):
         values[outage] = np.nan
-        notes.append(f"Series stand still together in {count:,} rows, which count as their gaps.")
+        notes.append(
+            f"Series stand still or run straight together in {count:,} rows: these count as gaps."
+        )
     events, far = np.zeros_like(values), np.zeros_like(repeats)
     summed = _summed(values)
     for i, (name, series) in enumerate(zip(recording.names, values.T, strict=True)):
@@ -73,6 +75,14 @@ def _summed(values: Floats) -> Bools:
     whole /= np.maximum(np.linalg.norm(whole, axis=0), 1e-300)
     gram = whole.T @ whole + 1e-9 * np.eye(values.shape[1])
     return np.asarray(np.linalg.inv(gram).diagonal() > 1 / _DETERMINED)
+
+
+def _straight(values: Floats, position: Ints) -> Bools:
+    """Where a step repeats the one before it, as in a gap that was interpolated."""
+    straight, steps = np.zeros(values.shape, bool, order="F"), np.diff(values, axis=0)
+    straight[2:] = np.abs(np.diff(steps, axis=0)) < 1e-6 * np.abs(steps[1:])
+    straight[position < 2] = False
+    return straight
 
 
 def _vary(values: Floats) -> Bools:

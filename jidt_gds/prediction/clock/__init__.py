@@ -84,6 +84,8 @@ def _confirmed(series: Floats, recording: Recording) -> list[ClockTerm]:
     ):
         found = filter(None, [spectrum.line(), drift(model), settling(model), shift(model)])
         term = max(found, key=lambda term: term.evidence)
+        if (pattern := spectrum.pattern(term.evidence)) and pattern.evidence > term.evidence:
+            term = pattern
         term = term if term.evidence > 0 else next(jumps, term)
         before = model.squares
         if term.evidence <= 0 or not model.add(term.waves):

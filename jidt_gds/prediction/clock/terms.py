@@ -9,7 +9,7 @@ from scipy import fft
 
 from ...arrays import Floats
 from ..constants import CONSTANTS
-from ..regression import orthonormal
+from ..regression import MOST_VALUES, orthonormal
 from .autoregression import Autoregression, shared_evidence
 
 MOST_TERMS = 20
@@ -17,6 +17,7 @@ _JUMP_WIDTHS = (8, 24)
 _SETTLING_TIMES = (4, 10, 25, 60)
 _MEDIAN_CHI_SQUARED = 0.455
 _MOST_HARMONICS = 30
+_FEWEST_REPEATS, _LONGEST_PATTERN = 6, 400
 _PADDING = 4
 _BAND = 32
 """The frequencies whose median is the background of a spectral line."""
@@ -151,6 +152,29 @@ class Spectrum:
         waves = self._waves(frequency, count)
         evidence = float(shared_evidence(self._model.ratios(waves)[:, -1], len(waves), n))
         return ClockTerm(evidence, waves, name, np.log(n), slow=False)
+
+    def pattern(self, to_beat: float) -> ClockTerm | None:
+        """A cycle of any shape. Brief pulses spread their power over too many lines to be found."""
+        series, n = self._whitened(), self._model.n_samples
+        periods = np.arange(
+            3, min(n // _FEWEST_REPEATS, _LONGEST_PATTERN, MOST_VALUES // 4 // n) + 1
+        )
+        if not len(periods):
+            return None
+        power = np.abs(fft.rfft(series.astype(np.float32), self._size // 2)) ** 2
+        covariances = fft.irfft(power, self._size // 2)[:, :n]
+        shares = covariances / np.maximum(covariances[:, :1], 1e-30)
+        # About the chi-square of the means at each phase.
+        folded = periods * (1 + 2 * np.array([shares[:, p::p].sum(axis=1) for p in periods]).T)
+        evidence = shared_evidence(np.maximum(folded, 0), periods, periods**2) - periods / 4
+        if evidence.max() <= max(to_beat, 0):
+            return None
+        period = int(periods[np.argmax(evidence)])
+        waves = (self._time % period == np.arange(1, period)[:, None]) * 1.0
+        found = (
+            shared_evidence(self._model.ratios(waves)[:, -1], len(waves), period**2) - period / 4
+        )
+        return ClockTerm(float(found), waves, f"a cycle of {period} samples", np.log(n), slow=False)
 
     def _harmonics(self, power: Floats, peak: int) -> tuple[float, int]:
         """The frequency near `peak` whose multiples hold the most, and how many of them count."""
