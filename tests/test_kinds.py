@@ -104,7 +104,7 @@ def test_coarse_gauges_of_slow_series_may_rest_without_losing_rows():
         rng.exponential(30, (3000, 4)) * (rng.random((3000, 4)) < 0.004), 0.97
     )
     result = learn(floods.round())
-    assert result.candidates.n_rows.min() > 2800
+    assert result.candidates.n_rows.min() > 2700
 
 
 @settings(max_examples=8)

@@ -12,7 +12,7 @@ from ..series.recording import Recording, z_scores
 from ..testing import EdgeDecision
 from . import Inference
 
-BY_NODE = ("dimension", "delay", "smoothing", "memory", "max_lag", "k", "theiler")
+BY_NODE = ("dimension", "delay", "smoothing", "memory", "max_lag", "k", "theiler", "logarithmic")
 
 
 class NodeOrder:

@@ -89,6 +89,7 @@ class ResidualEmbedding:
             "smoothing": max(block.width for block in memory),
             "memory": reach(memory),
             "max_lag": self.predictor.reading.max_lag,
+            "logarithmic": bool(self.predictor.data.rescaled[node]),
         }
 
     def neighbours(self, target: int, n_rows: int) -> tuple[int, int]:

@@ -36,17 +36,12 @@ class _Scale(NamedTuple):
 
 
 def rescaled(data: Cleaned, recording: Recording) -> Cleaned:
-    scales = [_best_scale(series, recording.position) for series in data.values.T]
-    if not any(scales):
-        return data
-    values, names = data.values.copy(order="F"), []
-    for name, series, scale in zip(recording.names, values.T, scales, strict=True):
-        if scale:
-            series[:] = scale(series)
-            names.append(repr(name))
-    note = f"Read on a logarithmic scale, which predicts them better: {', '.join(sorted(names))}."
-    changed = np.array([*map(bool, scales)])
-    return data._replace(values=z_scores(values), rescaled=changed, notes=[*data.notes, note])
+    """A sum and its parts keep the scale on which they add up."""
+    values, changed = data.values.copy(order="F"), np.zeros_like(data.summed)
+    for column in np.flatnonzero(~data.summed):
+        if scale := _best_scale(values[:, column], recording.position):
+            values[:, column], changed[column] = scale(values[:, column]), True
+    return data._replace(values=z_scores(values), rescaled=changed) if changed.any() else data
 
 
 def _best_scale(series: Floats, position: Ints) -> _Scale | None:

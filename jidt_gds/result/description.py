@@ -14,6 +14,7 @@ from .method import (
     kind_of_test,
     lags_searched,
     listed,
+    on_log_scale,
     span,
     taken_out,
 )
@@ -75,6 +76,8 @@ def _data(result: LearnedGraph) -> Iterator[str]:
         yield f"In {joined} there were several variables{how}."
     if "n_counted" in settings:
         yield f"Only {count(settings['n_counted'], 'sample')} counted as values to be predicted."
+    if skewed := on_log_scale(result):
+        yield f"We read {skewed} on a logarithmic (asinh) scale, chosen by likelihood."
     if removed := taken_out(settings):
         yield f"Before testing, we removed {removed}."
 

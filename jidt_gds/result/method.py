@@ -78,6 +78,15 @@ def taken_out(settings: Settings) -> str:
     return listed(names)
 
 
+def on_log_scale(result: LearnedGraph) -> str:
+    """The nodes that were read on a logarithmic scale, in words; "" if there were none."""
+    flags = result.settings.get("logarithmic")
+    if not isinstance(flags, list):
+        return "every series" if flags else ""
+    names = [printable(str(node)) for node, flag in zip(result.graph, flags, strict=True) if flag]
+    return listed(names) if len(names) <= _MOST_ALIKE else f"{len(names)} series"
+
+
 def rows_used(result: LearnedGraph) -> str:
     used = result.candidates.loc[result.candidates["n_rows"] > 0, "n_rows"]
     return span(used) if len(used) else ""

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..graphs.labels import format_pvalue, lag_unit, printable
 from ..graphs.learned import LearnedGraph
-from .method import Test, count, kind_of_test, lags_searched, rows_used, taken_out
+from .method import Test, count, kind_of_test, lags_searched, on_log_scale, rows_used, taken_out
 from .reasons import Reason
 
 Table: TypeAlias = list[list[str]]
@@ -153,6 +153,8 @@ def _provenance(result: LearnedGraph) -> str:
     settings, sentences = result.settings, []
     if lags := lags_searched(result):
         sentences.append(f"Searched {lags}.")
+    if skewed := on_log_scale(result):
+        sentences.append(f"Read {skewed} on a logarithmic scale.")
     if removed := taken_out(settings):
         sentences.append(f"Took out {removed}.")
     shown = ("method", "preset", "estimator", "alpha", "search", "engine", "seed")
