@@ -1,6 +1,7 @@
 """How often the default method is right on each kind of input, with no options.
 
-    python benchmarks/error_rates.py [--runs 200] [--kinds FILE] [--oce] [--power] [NAME...]
+    python benchmarks/error_rates.py [--runs 200] [--kinds FILE] [--oce] [NAME...]
+    python benchmarks/error_rates.py [--runs 200] --power | --significance | --loops
 
 FILE is a Python file with the dicts QUIET, MIXED and LINKED, as `kinds.py` has them.
 """
@@ -13,7 +14,7 @@ import kinds
 import numpy as np
 from scipy import stats
 
-from jidt_gds import learn_structure, optimal_causation_entropy
+from jidt_gds import compare, learn_structure, optimal_causation_entropy, significance, simulate
 
 FIRST_SEED = 60_000
 """The method's settings were chosen on seeds below 1,000."""
@@ -55,16 +56,50 @@ def power(runs):
         print(f"weight 0.45 in {rows} rows: found in {ours} of {runs}; Granger {theirs}")
 
 
+def single_tests(runs):
+    passed = []
+    for seed in range(FIRST_SEED, FIRST_SEED + runs):
+        a, b, c = simulate([(0, 1), (1, 2)], 2000, seed=seed).to_numpy().T
+        other = simulate([(0, 1)], 2000, seed=seed + runs)[0].to_numpy()
+        pairs = {"a -> b": (a, b), "b -> c": (b, c), "b -> a": (b, a), "c -> b": (c, b)}
+        pairs |= {"a -> c given b": (a, c, b), "independent systems": (other, a)}
+        tests = (significance(*each, n_surrogates=19, engine="numba") for each in pairs.values())
+        passed.append([test.pvalue <= 0.05 for test in tests])
+    for name, share in zip(pairs, np.mean(passed, axis=0), strict=True):
+        print(f"{name}: p <= 0.05 in {share:.0%}")
+
+
+def two_loops(runs):
+    edges = [(0, 1), (1, 2), (2, 0), (2, 3), (3, 4), (4, 3)]
+    for system in ("linear", "logistic"):
+        sets = (
+            simulate([(*edge, {"lag": 1}) for edge in edges], 2000, system=system, seed=seed)
+            for seed in range(FIRST_SEED, FIRST_SEED + runs)
+        )
+        scores = [compare(optimal_causation_entropy(d, engine="numba"), edges).f1 for d in sets]
+        print(f"{system}: mean F1 {np.mean(scores):.3f}")
+
+
+OTHER_CHECKS = {
+    "power": (power, "one link in few rows, beside Granger"),
+    "significance": (single_tests, "`significance` along a chain of Lorenz systems"),
+    "loops": (two_loops, "causation entropy on five nodes with two loops"),
+}
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME")
     parser.add_argument("--runs", type=int, default=200)
     parser.add_argument("--kinds", type=Path, default=Path(kinds.__file__))
     parser.add_argument("--oce", action="store_true", help="causation entropy, on the quiet kinds")
-    parser.add_argument("--power", action="store_true", help="one link in few rows, beside Granger")
+    for name, (check, about) in OTHER_CHECKS.items():
+        parser.add_argument(
+            f"--{name}", dest="check", action="store_const", const=check, help=about
+        )
     arguments = parser.parse_args()
-    if arguments.power:
-        return power(arguments.runs)
+    if arguments.check:
+        return arguments.check(arguments.runs)
     given, runs = runpy.run_path(str(arguments.kinds)), arguments.runs
     learner = optimal_causation_entropy if arguments.oce else learn_structure
     for group in ["QUIET"] if arguments.oce else ["QUIET", "MIXED", "LINKED"]:

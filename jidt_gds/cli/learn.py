@@ -185,7 +185,9 @@ def _cluster(address: str | None) -> AbstractContextManager[Any]:
     try:
         from distributed import Client
     except ImportError:
-        raise ValueError('--scheduler needs Dask; pip install "jidt-gds[dask]"') from None
+        raise ValueError(
+            '--scheduler needs Dask; in your clone of jidt-gds run: pip install ".[dask]"'
+        ) from None
     client: AbstractContextManager[Any] = Client(address, set_as_default=False)
     return client
 

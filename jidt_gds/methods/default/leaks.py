@@ -6,14 +6,14 @@ leaks through, and smaller than the signs of the hidden state itself.
 """
 
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
 from ...embedding.blocks import Block, adjoining_blocks
 from ...graphs import Pair, Parents
 from ...prediction.constants import CONSTANTS
-from ...prediction.predictor import OwnPast
+from ...prediction.predictor import OwnPast, Predictor
 from ...prediction.report import given_by, with_parent
 from ...prediction.scores import Link
 from ...prediction.tester import EdgeTester
@@ -31,13 +31,9 @@ class Leaks:
         parents: list[Parents],
         sharing: Sharing,
     ) -> None:
-        self._tester, self._links, self._parents, self._sharing = (
-            tester,
-            links,
-            list(parents),
-            sharing,
-        )
-        self._hidden, self._size = cache(self._beyond_newest), cache(self._information)
+        self._tester, self._parents, self._sharing = tester, list(parents), sharing
+        self._hidden = cache(partial(_beyond_newest, tester.predictor, links, self._parents))
+        self._size = cache(partial(_information, tester.predictor, links))
 
     def backwards(self, source: int, target: int) -> bool:
         """Whether the source may only be telling the target of its own state."""
@@ -68,22 +64,27 @@ class Leaks:
         [alone] = self._tester.test([Hypothesis(target, parent)])
         return max(self._size(parent, target), alone.information)
 
-    def _information(self, source: int, target: int) -> float:
-        """A link's transfer entropy. One lag may show little of what all of them add."""
-        link, residuals = self._links[source, target], self._tester.predictor.residuals
-        before = residuals(target, link.given).variance
-        after = residuals(target, with_parent(link.given, link.source)).variance
-        return max(link.information, float(np.log(before / after) / 2))
 
-    def _beyond_newest(self, node: int) -> float:
-        """What a node's older values add to its newest one and its parents, in nats."""
-        predictor = self._tester.predictor
-        given = given_by(self._links, node, self._parents[node])
-        rows, horizon = predictor.rows(node, given), predictor.reading.horizon
-        fit = predictor.own_fit(node, OwnPast((Block(horizon),)), rows)
-        newest, *leads = predictor.factors(node, given, rows)
-        fit.add([*leads, *(lead * newest for lead in leads)])
-        before = fit.variance
-        older = adjoining_blocks(horizon + 1, (1, 2, 4))
-        fit.extend([predictor.raw.filled(node, block, rows) for block in older])
-        return float(np.log(before / fit.variance) / 2)
+def _information(
+    predictor: Predictor, links: Mapping[Pair, Link], source: int, target: int
+) -> float:
+    """A link's transfer entropy. One lag may show little of what all of them add."""
+    link, residuals = links[source, target], predictor.residuals
+    before = residuals(target, link.given).variance
+    after = residuals(target, with_parent(link.given, link.source)).variance
+    return max(link.information, float(np.log(before / after) / 2))
+
+
+def _beyond_newest(
+    predictor: Predictor, links: Mapping[Pair, Link], parents: list[Parents], node: int
+) -> float:
+    """What a node's older values add to its newest one and its parents, in nats."""
+    given = given_by(links, node, parents[node])
+    rows, horizon = predictor.rows(node, given), predictor.reading.horizon
+    fit = predictor.own_fit(node, OwnPast((Block(horizon),)), rows)
+    newest, *leads = predictor.factors(node, given, rows)
+    fit.add([*leads, *(lead * newest for lead in leads)])
+    before = fit.variance
+    older = adjoining_blocks(horizon + 1, (1, 2, 4))
+    fit.extend([predictor.raw.filled(node, block, rows) for block in older])
+    return float(np.log(before / fit.variance) / 2)
