@@ -35,12 +35,7 @@ ROWS = {
     ),
     "network-threads": networks.threads,
     "surface": surface.surface,
-    "narrow": partial(
-        estimates.route, name="narrow", cases=[(14_000, 1, 24, 1), (25_000, 4, 4, 1)]
-    ),
-    "wide": partial(
-        estimates.route, name="wide", cases=[(25_000, 25, 4, 10), (100_000, 25, 4, 10)]
-    ),
+    "wide": estimates.wide,
     "surrogates-5000": partial(estimates.surrogates, n=5_000, count=128, target=200),
     "surrogates-25000": partial(estimates.surrogates, n=25_000, count=64, target=100),
     "surrogates-100000": partial(estimates.surrogates, n=100_000, count=32, target=100),

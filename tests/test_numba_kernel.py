@@ -86,30 +86,13 @@ def test_follows_the_definition(distortion, seed, spare, widths, k, theiler, tri
     seed=st.integers(0, 2**32),
     spare=st.integers(0, 400),
     columns=st.integers(1, 8),
-    k=st.integers(1, 32) | st.integers(60, 140),  # the latter overflow the lanes' short lists
+    k=st.integers(1, 32) | st.integers(60, 140),
     theiler=st.integers(0, 20),
     trials=st.integers(1, 5),
 )
-def test_narrow_kernel_follows_the_definition(distortion, seed, spare, columns, k, theiler, trials):
+def test_many_neighbours_of_few_columns(distortion, seed, spare, columns, k, theiler, trials):
     rng, n = np.random.default_rng(seed), k + 2 * theiler + 1 + spare
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(schedule, "suits_narrow", lambda points, k: True)
-        check_against_twin(rng, n, (1, 1, columns), distortion, k, theiler, trials)
-
-
-@pytest.mark.parametrize("distortion", ["none", "smooth", "fine ties", "heavy tails"])
-@pytest.mark.parametrize("columns", [1, 3])
-def test_narrow_kernel_changes_no_bit_on_large_data(monkeypatch, distortion, columns):
-    rng, n = np.random.default_rng(7), 4100
-    rows = make_rows(rng, n, (1, 1, columns), distortion, trials=3)
-    resamplings = np.array([np.arange(n), rng.permutation(n), np.roll(np.arange(n), 900)])
-    results = []
-    for choice in (lambda points, k: False, lambda points, k: True):
-        monkeypatch.setattr(schedule, "suits_narrow", choice)
-        results.append(
-            numba_engine.estimate(rows, resamplings, Estimator(k=24, theiler=9)).tolist()
-        )
-    assert results[0] == results[1]
+    check_against_twin(rng, n, (1, 1, columns), distortion, k, theiler, trials)
 
 
 def check_against_twin(rng, n, widths, distortion, k, theiler, trials):

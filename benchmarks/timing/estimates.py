@@ -87,14 +87,14 @@ def memory(size):
     yield Line(work, ours, "", f"{ours.peak_mb:,.0f} MB", "< 2 GB", ours.peak_mb < 2_000)
 
 
-def route(size, name, cases):
-    """A special route to the neighbour counts against the tree, by N, κ, K and noise."""
-    for n, dimension, k, noise in cases:
-        pair = jidt_gds.simulate([(0, 1)], size(n), observation_noise=noise).to_numpy()
-        options = {"dimension": dimension, "k": k, "engine": "numba", "n_surrogates": 32}
+def wide(size):
+    """That route to the neighbour counts against the tree, on the paper's noisiest data."""
+    for n in 25_000, 100_000:
+        pair = jidt_gds.simulate([(0, 1)], size(n), observation_noise=10).to_numpy()
+        options = {"dimension": 25, "k": 4, "engine": "numba", "n_surrogates": 32}
         _significance(*pair[:21_000].T, **{**options, "n_surrogates": 2})
         ours = timed(_significance, *pair.T, **options)
-        with patch.object(schedule, f"suits_{name}", return_value=False):
+        with patch.object(schedule, "suits_wide", return_value=False):
             tree = timed(_significance, *pair.T, **options)
-        work = f"The {name} route, 32 surrogates, N = {len(pair):,}, κ = {dimension}, K = {k}"
+        work = f"The wide route, 32 surrogates, N = {len(pair):,}, κ = 25, K = 4"
         yield faster(work, ours._replace(peak_mb=None), "the tree", tree.seconds, 2)

@@ -87,11 +87,12 @@ def n_threads(options: Options) -> int:
     return options.n_jobs if options.n_jobs and options.n_jobs > 0 else available_cores()
 
 
-def open_store(embedding: Embedding, options: Options) -> TermStore:
+def open_store(embedding: Embedding, options: Options, in_turn: bool = False) -> TermStore:
     surrogates = Surrogates(options.surrogates or "shift", options.seed, options.period)
     return TermStore(
         Calculator(embedding, surrogates, options.engine),
         n_jobs=n_threads(options),
+        in_turn=in_turn,
         progress=options.progress,
         checkpoint=options.checkpoint,
         executor=options.executor,

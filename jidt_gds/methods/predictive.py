@@ -41,8 +41,8 @@ from .common import (
 )
 from .experiments.levelling import levelled, restored
 
-_VALUES_FOR_THREADS = 5_000
-"""On fewer, threads would only wait for one another."""
+_ROWS_FOR_THREADS, _VALUES_FOR_THREADS = 3_000, 40_000
+"""With fewer of both, regressions side by side would only wait for one another."""
 
 
 def completed(options: Options) -> Options:
@@ -88,16 +88,19 @@ def _own_blocks(
 
 @contextmanager
 def open_tester(predictor: Predictor, options: Options, n_pairs: int) -> Iterator[EdgeTester]:
-    if not options.n_jobs and not options.estimator and predictor.values.size < _VALUES_FOR_THREADS:
-        options = replace(options, n_jobs=1)
+    values = predictor.values
+    small = len(values) < _ROWS_FOR_THREADS and values.size < _VALUES_FOR_THREADS
+    in_turn = small and not options.estimator
     assert options.alpha
     assert options.n_surrogates
-    pool = ThreadPoolExecutor(n_threads(options), initializer=limit_from_this_thread)
+    pool = ThreadPoolExecutor(
+        1 if in_turn else n_threads(options), initializer=limit_from_this_thread
+    )
     try:
         with one_blas_thread():
             list(pool.map(predictor.own_past, range(len(predictor.recording.names))))
             check_rows(embedding := _embedding(predictor, options))
-            with open_store(embedding, options) as store:
+            with open_store(embedding, options, in_turn) as store:
                 store.progress.expect(CONSTANTS.short_lags * n_pairs)
                 how = options.estimator, options.alpha, n_pairs, options.n_surrogates
                 yield EdgeTester(predictor, store, *how, pool.map)

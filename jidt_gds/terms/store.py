@@ -33,6 +33,7 @@ class TermStore:
         calculator: Calculator,
         *,
         n_jobs: int,
+        in_turn: bool = False,
         progress: bool | None = False,
         checkpoint: str | PathLike[str] | None = None,
         executor: Executor | None = None,
@@ -43,7 +44,12 @@ class TermStore:
         self._pace, self._checkpoint = Pace(), None
         with ExitStack() as stack:
             stack.enter_context(one_blas_thread())
-            self._workers = stack.enter_context(closing(_workers(calculator, n_jobs, executor)))
+            workers = (
+                Threads(calculator, n_jobs, in_turn)
+                if executor is None
+                else _elsewhere(calculator, executor)
+            )
+            self._workers = stack.enter_context(closing(workers))
             if checkpoint is not None:
                 self._checkpoint = Checkpoint(checkpoint, calculator)
                 stack.callback(self._checkpoint.close)
@@ -102,9 +108,7 @@ class TermStore:
         return done
 
 
-def _workers(calculator: Calculator, n_jobs: int, executor: Executor | None) -> Workers:
-    if executor is None:
-        return Threads(calculator, n_jobs)
+def _elsewhere(calculator: Calculator, executor: Executor) -> Workers:
     if not any(kind.__module__.startswith("distributed.") for kind in type(executor).__mro__):
         return Remote(calculator, executor)
     from .cluster import Cluster

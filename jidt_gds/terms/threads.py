@@ -14,11 +14,14 @@ def available_cores() -> int:
 
 
 class Threads:
-    """Jobs run side by side, and engines split each further, so that a lone one uses every core."""
+    """Jobs run side by side, and engines split each further, so that a lone one uses every core.
 
-    def __init__(self, calculator: Calculator, n_jobs: int) -> None:
+    Jobs of many short steps go `in_turn`, since side by side they would wait for Python's lock.
+    """
+
+    def __init__(self, calculator: Calculator, n_jobs: int, in_turn: bool = False) -> None:
         self._calculator, self._n_jobs = calculator, n_jobs
-        self._jobs = ThreadPoolExecutor(n_jobs)
+        self._jobs = ThreadPoolExecutor(1 if in_turn else n_jobs)
         self._parts = ThreadPoolExecutor(n_jobs, initializer=limit_from_this_thread)
 
     def count(self) -> int:

@@ -6,8 +6,8 @@ on a 16-bit grid, and the few that the grid cannot decide are taken again in flo
 
     lanes -> layout, grid, tree -> sieve -> radius -> close_calls -> counts -> kernel -> schedule
 
-Two more routes give the same counts sooner on long data: `wide` for many columns, which the tree
-cannot prune, and `narrow` for few. `boxes` counts for the second algorithm, after `radius`.
+`wide` gives the same counts sooner on long data of many columns, which the tree cannot prune.
+`boxes` counts for the second algorithm, after `radius`.
 
 X is the source, Y the future and Z what is given.
 """

@@ -1,6 +1,6 @@
 """Preparing the arrays of one estimate, and cutting the work into short tasks."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -16,19 +16,15 @@ from .grid import to_grid
 from .kernel import score_leaves
 from .lanes import WIDTH
 from .layout import Points, Problem, allocate
-from .narrow.kernel import score_narrow
-from .narrow.layout import suits_narrow, to_narrow
 from .tree import build_tree
 from .wide.kernel import score_wide
-from .wide.layout import BLOCK_LEAVES, suits_wide, to_wide
+from .wide.layout import BLOCK_LEAVES, Wide, suits_wide, to_wide
 
 _BATCH = 48  # resamplings that share one walk of the tree
 _LONGEST_TASK = 2e9  # in vector steps if nothing were pruned: about half a second
 _SHORTEST_TASK = 1e7
 _TASKS = 16
 _BOX_COST = 8  # float64 lanes are four times as wide, and the candidates are read twice
-
-_Kernel = Callable[[Points, Points, Problem, range, Floats, Floats], int]
 
 
 def ksg(rows: Rows, resamplings: Ints, estimator: Estimator, run: Mapper) -> tuple[Floats, Floats]:
@@ -42,12 +38,7 @@ def ksg(rows: Rows, resamplings: Ints, estimator: Estimator, run: Mapper) -> tup
     wide = to_wide(coarse) if suits_wide(coarse) else None
     sums, values = np.empty((len(resamplings), -(-n // WIDTH))), np.empty(n)
     for batch, problem in _problems(resamplings, estimator.k, order, windows):
-        special: _Kernel | None = None
-        if wide is not None:
-            special = partial(score_wide, wide)
-        elif suits_narrow(coarse, problem.k):
-            special = partial(score_narrow, to_narrow(coarse, problem))
-        task = partial(_score, special, coarse, exact, problem, sums[batch], values)
+        task = partial(_score, wide, coarse, exact, problem, sums[batch], values)
         list(run(task, _tasks(exact, len(problem.source_rows), wide is not None)))
     local = np.empty(n)
     local[order] = values
@@ -163,7 +154,7 @@ def _tasks(points: Points, resamplings: int, wide: bool) -> list[range]:
 
 
 def _score(
-    special: _Kernel | None,
+    wide: Wide | None,
     coarse: Points,
     exact: Points,
     problem: Problem,
@@ -173,8 +164,8 @@ def _score(
 ) -> None:
     """Score some leaves. Where one way gives up, the next takes over; float64 never gives up."""
     start = leaves.start
-    if special is not None:
-        start = special(coarse, exact, problem, leaves, sums, values)
+    if wide is not None:
+        start = score_wide(wide, coarse, exact, problem, leaves, sums, values)
     for points in coarse, exact:
         if start < leaves.stop:
             scratch = allocate(points, problem)
