@@ -96,6 +96,7 @@ QUIET = {
     "an outage, coded": lambda rng: _with_hole(rng).round(1).fillna(-999),
     "an outage, interpolated": lambda rng: _with_hole(rng).interpolate(),
     "trial offsets": lambda rng: [red(rng, 25) + rng.normal(0, 2) for _ in range(30)],
+    "trial slopes": lambda rng: [red(rng, 60) + rng.normal(0, 0.1) * CLOCK[:60] for _ in range(20)],
     "trial gains": lambda rng: [red(rng, 60) * rng.lognormal(0, 0.6) for _ in range(15)],
     "an evoked response": _evoked,
 }

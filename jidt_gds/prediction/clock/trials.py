@@ -1,4 +1,4 @@
-"""What repeated trials share: offsets, a mean response, and gains on it."""
+"""What repeated trials share: offsets, slopes, a mean response, and gains on it."""
 
 from typing import NamedTuple
 
@@ -9,6 +9,9 @@ from ...series.recording import Recording
 from ...testing.tails import log_chi_squared
 from ..constants import CONSTANTS
 from .autoregression import Autoregression, shared_evidence
+
+_ROWS_FOR_SLOPES = 40
+"""In a shorter trial, a slope may be all that shows of the response to another series."""
 
 
 class TrialEffects(NamedTuple):
@@ -21,7 +24,7 @@ class TrialEffects(NamedTuple):
 
 
 def without_trial_effects(series: Floats, recording: Recording) -> TrialEffects:
-    """Take out each trial's offset, the mean response, and each trial's gain on that.
+    """Take out each trial's offset and slope, the mean response, and each trial's gain on that.
 
     They cost many degrees of freedom, so only the series that show them lose them.
     """
@@ -39,10 +42,20 @@ def without_trial_effects(series: Floats, recording: Recording) -> TrialEffects:
     model, within = Autoregression(series, recording), Autoregression(centred, recording)
     ratios = max(len(model.rows) - n_trials, 0) * np.log(model.squares / within.squares)
     offset = showing("each trial's offset", ratios, n_trials - 1)
+    residuals = np.where(offset, within.residuals, model.residuals)
+    slope = np.zeros_like(offset)
+    if len(trial) >= _ROWS_FOR_SLOPES * n_trials:
+        time = np.broadcast_to(position - (np.bincount(trial)[trial] - 1) / 2, series.shape)
+        flat = Autoregression(centred - (trends := _fitted(centred, trial, time)), recording)
+        # A stretch of a series with memory seems to slope about twice as much as noise would.
+        ratios = (len(model.rows) / 2 - n_trials) * np.log(within.squares / flat.squares)
+        slope = showing("each trial's slope", ratios, n_trials)
+        n_fitted[(slope & ~offset)[:, 0]] += n_trials - 1  # a slope hides an offset from its test
+        offset, centred = offset | slope, centred - slope * trends
+        residuals = np.where(slope, flat.residuals, residuals)
     series = np.where(offset, centred, series)
     if n_trials > 2:
         moment = position[model.rows]
-        residuals = np.where(offset, within.residuals, model.residuals)
         statistics = _by_group(residuals, moment) ** 2 / (_by_group(residuals**2, moment) + 1e-300)
         evoked = showing("the trials' mean response", statistics.sum(axis=1), len(set(moment)))
         statistics = evoked[:, 0] * _unequal_gains(residuals, moment, trial[model.rows])
@@ -50,7 +63,7 @@ def without_trial_effects(series: Floats, recording: Recording) -> TrialEffects:
         scaled = centred - _fitted(centred, trial, _fitted(centred, position))
         series = np.where(gain, scaled, series - evoked * _fitted(series, position))
         offset |= gain
-    return TrialEffects(series, names, n_fitted, n_trials * offset[:, 0])
+    return TrialEffects(series, names, n_fitted, n_trials * (1 * offset + slope)[:, 0])
 
 
 def _unequal_gains(residuals: Floats, moment: Ints, trial: Ints) -> Floats:
