@@ -59,6 +59,13 @@ def test_mixed_series_are_listed_without_a_direction(kind):
     assert result.edges.empty
 
 
+def test_a_link_under_a_strong_common_noise_is_not_also_found_in_reverse():
+    def make(rng):
+        return coupled(rng, {(0, 1): (2, 0.3)}, 4000) + rng.normal(size=(4000, 1)) * [0.7, 1.3]
+
+    assert [set(lags(learn(data))) for data in drawn(make)] == [{(0, 1)}] * 6
+
+
 def test_maps_that_scale_each_other_are_not_taken_for_mixing():
     edges = [("a", "b"), ("b", "c"), ("c", "a"), ("c", "d"), ("d", "e"), ("e", "d")]
     data = simulate([(*edge, {"lag": 1}) for edge in edges], 2000, system="logistic", seed=0)

@@ -139,6 +139,11 @@ def _check_mixing(
         if lag == 1 and sharing.acts_at_once(link, pair[1], link.given):
             lag = 0
         edges.links[pair] = replace(link, source=link.source._replace(lag=lag))
+    # A link and its reverse with the other sign lean alike, so one asymmetry would pass for both.
+    undoing = {pair for pair in leaning if sharing.undoes(edges.links[pair], pair[1])}
+    for pair in [(s, t) for s, t in sorted(undoing) if (t, s) in leaning.keys() - undoing]:
+        edges.reject(pair, Objection.MIXING)
+        del leaning[pair]
     return leaning
 
 

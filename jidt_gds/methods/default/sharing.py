@@ -85,6 +85,13 @@ class Sharing:
             pvalue = 2 * min(pvalue, ndtr(-z_of_mean(np.sum(rows, axis=0))))
         return min(float(pvalue), 1), int(lags[np.argmax(values * (z >= min(1.6, z.max())))])
 
+    def undoes(self, link: Link, target: int) -> bool:
+        """Whether it acts at lag 1 against the pair's correlation, as if to subtract that noise."""
+        if link.linear is None or link.source.lag != 1:
+            return False
+        sign = link.linear.signs[np.argmax(link.linear.lags == 1)]
+        return bool(sign * self.correlation[link.source.node, target] < 0)
+
     def acts_at_once(self, link: Link, target: int, given: Given) -> bool:
         """Whether the source's present value leaves nothing of its effect at lag 1."""
         prediction = self._predictor.predict(target, given)
