@@ -56,10 +56,8 @@ def predictor_for(recording: Recording, options: Options, self_links: bool = Fal
     recording = replace(recording, origin=origin_of(recording))
     with one_blas_thread():
         if options.discrete:
-            data, clock = (
-                Cleaned.untouched(z_scores(recording.values)),
-                Clock.none(recording.values),
-            )
+            data = Cleaned.untouched(z_scores(recording.values))
+            clock = Clock.none(recording.values)
         else:
             data, spent = levelled(recording)
             values = without_period(recording.with_values(data.values), options.period).values

@@ -4,8 +4,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints
-from ..series.recording import Recording, z_scores
+from ..arrays import Bools, Floats
+from ..series.recording import Recording, steps_of, z_scores
 from .constants import CONSTANTS
 from .regression import thinned
 
@@ -39,9 +39,10 @@ class Cleaned(NamedTuple):
 
 def cleaned(recording: Recording) -> Cleaned:
     values, notes = recording.values.copy(order="F"), []
-    repeats = np.zeros(values.shape, bool, order="F")
-    repeats[1:] = (values[1:] == values[:-1]) & (recording.position[1:, None] > 0)
-    outage = _outages(repeats | _straight(values, recording.position))
+    steps = steps_of(values, recording.position)
+    repeats = steps == 0
+    interpolated = np.abs(steps_of(steps, recording.position)) < 1e-6 * np.abs(steps)
+    outage = _outages(repeats | interpolated)
     outage &= _vary(np.where(outage, np.nan, values))
     if count := np.count_nonzero(outage.any(axis=1)):
         values[outage] = np.nan
@@ -75,14 +76,6 @@ def _summed(values: Floats) -> Bools:
     whole /= np.maximum(np.linalg.norm(whole, axis=0), 1e-300)
     gram = whole.T @ whole + 1e-9 * np.eye(values.shape[1])
     return np.asarray(np.linalg.inv(gram).diagonal() > 1 / _DETERMINED)
-
-
-def _straight(values: Floats, position: Ints) -> Bools:
-    """Where a step repeats the one before it, as in a gap that was interpolated."""
-    straight, steps = np.zeros(values.shape, bool, order="F"), np.diff(values, axis=0)
-    straight[2:] = np.abs(np.diff(steps, axis=0)) < 1e-6 * np.abs(steps[1:])
-    straight[position < 2] = False
-    return straight
 
 
 def _vary(values: Floats) -> Bools:

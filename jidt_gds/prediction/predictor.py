@@ -11,7 +11,7 @@ from scipy import fft
 from ..arrays import Bools, Floats, Ints
 from ..embedding import MIN_ROWS, Source
 from ..embedding.blocks import Block, Pasts, adjoining_blocks, reach
-from ..series.recording import Recording, z_scores
+from ..series.recording import Recording, steps_of, z_scores
 from .cleaning import Cleaned
 from .clock import Clock
 from .constants import CONSTANTS
@@ -106,20 +106,16 @@ class Predictor:
     @cached_property
     def persistent(self) -> Bools:
         """The series whose level dwarfs their steps, and would hide an effect of those."""
-        return np.asarray(np.nanmean(self._steps(self.values) ** 2, axis=0) < _SMALL_STEPS)
+        steps = steps_of(self.values, self.recording.position)
+        return np.asarray(np.nanmean(steps**2, axis=0) < _SMALL_STEPS)
 
     @cached_property
     def steps(self) -> Pasts:
         """With the clock's waves left in: a level shift fitted to a trend would add a false one."""
         by_trial = 0 if self.clock.by_trial is None else self.clock.by_trial.T
-        steps = self._steps(self.data.values - by_trial)
+        steps = steps_of(self.data.values - by_trial, self.recording.position)
         steps -= np.nanmean(steps, axis=0)
         return Pasts(self.recording, steps / np.maximum(np.nanstd(steps, axis=0), 1e-9))
-
-    def _steps(self, values: Floats) -> Floats:
-        steps = np.diff(values, axis=0, prepend=np.nan)
-        steps[self.recording.position == 0] = np.nan
-        return steps
 
     @cached_property
     def spectra(self) -> np.ndarray:

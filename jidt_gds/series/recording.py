@@ -82,3 +82,11 @@ class Recording:
 def z_scores(values: Floats) -> Floats:
     values = values / np.nanmax(np.abs(values), axis=0)  # so that no square overflows
     return np.asarray((values - np.nanmean(values, axis=0)) / np.nanstd(values, axis=0))
+
+
+def steps_of(values: Floats, position: Ints) -> Floats:
+    """Each row less the one before it; NaN at the start of a trial."""
+    steps = np.empty_like(values)
+    np.subtract(values[1:], values[:-1], out=steps[1:])
+    steps[position == 0] = np.nan
+    return steps

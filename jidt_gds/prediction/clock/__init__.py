@@ -82,10 +82,7 @@ def _confirmed(series: Floats, recording: Recording) -> list[ClockTerm]:
     while (
         len(terms) < min(n_kept + _PATIENCE, MOST_TERMS) and len(model.basis) < len(model.rows) / 8
     ):
-        found = filter(None, [spectrum.line(), drift(model), settling(model), shift(model)])
-        term = max(found, key=lambda term: term.evidence)
-        if (pattern := spectrum.pattern(term.evidence)) and pattern.evidence > term.evidence:
-            term = pattern
+        term = _proposed(model, spectrum)
         term = term if term.evidence > 0 else next(jumps, term)
         before = model.squares
         if term.evidence <= 0 or not model.add(term.waves):
@@ -110,6 +107,15 @@ def _confirmed(series: Floats, recording: Recording) -> list[ClockTerm]:
         if evidence > best:
             n_kept, best = len(terms), float(evidence)
     return terms[:n_kept]
+
+
+def _proposed(model: Autoregression, spectrum: Spectrum) -> ClockTerm:
+    """The term with the most evidence. A pattern is costly, so it is fitted only if it may win."""
+    whitened = spectrum.whitened().astype(np.float32)
+    found = filter(None, [spectrum.line(whitened), drift(model), settling(model), shift(model)])
+    term = max(found, key=lambda term: term.evidence)
+    pattern = spectrum.pattern(whitened, term.evidence)
+    return pattern if pattern and pattern.evidence > term.evidence else term
 
 
 def _interpolated(values: Floats) -> Floats:

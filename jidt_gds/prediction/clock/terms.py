@@ -112,7 +112,7 @@ class Spectrum:
     def __init__(self, model: Autoregression) -> None:
         self._model, self._time = model, np.arange(model.n_samples)
         self._size = fft.next_fast_len(_PADDING * model.n_samples, real=True)
-        power = np.abs(fft.rfft(self._whitened())) ** 2
+        power = np.abs(fft.rfft(self.whitened())) ** 2
         width = min(_BAND, power.shape[1])
         bands = power[:, : power.shape[1] // width * width].reshape(len(power), -1, width)
         centres = (np.arange(bands.shape[1]) + 0.5) * width / model.n_samples
@@ -120,7 +120,7 @@ class Spectrum:
         self._background = np.array([np.interp(frequencies, centres, each) for each in medians])
         self._background += 1e-9 * model.n_samples
 
-    def _whitened(self) -> Floats:
+    def whitened(self) -> Floats:
         """Only the first lag is taken out, as more would notch the lines too."""
         model = self._model
         weight = np.clip(model.gram[:, 0, 1] / model.gram[:, 1, 1], 0, 1)
@@ -130,8 +130,9 @@ class Spectrum:
         whitened[:, model.rows] = np.clip(steps, -bound, bound)
         return whitened
 
-    def line(self) -> ClockTerm | None:
-        series, n = self._whitened().astype(np.float32), self._model.n_samples
+    def line(self, series: np.ndarray) -> ClockTerm | None:
+        """Here and in `pattern`, the `series` are those of `whitened`."""
+        n = self._model.n_samples
         early = fft.rfft(series[:, : n // 2], self._size)
         power = 4 * (early * (fft.rfft(series, self._size) - early).conj()).real
         # As chi-squares, allowing for the background's own error.
@@ -153,15 +154,15 @@ class Spectrum:
         evidence = float(shared_evidence(self._model.ratios(waves)[:, -1], len(waves), n))
         return ClockTerm(evidence, waves, name, np.log(n), slow=False)
 
-    def pattern(self, to_beat: float) -> ClockTerm | None:
+    def pattern(self, series: np.ndarray, to_beat: float) -> ClockTerm | None:
         """A cycle of any shape. Brief pulses spread their power over too many lines to be found."""
-        series, n = self._whitened(), self._model.n_samples
+        n = self._model.n_samples
         periods = np.arange(
             3, min(n // _FEWEST_REPEATS, _LONGEST_PATTERN, MOST_VALUES // 4 // n) + 1
         )
         if not len(periods):
             return None
-        power = np.abs(fft.rfft(series.astype(np.float32), self._size // 2)) ** 2
+        power = np.abs(fft.rfft(series, self._size // 2)) ** 2
         covariances = fft.irfft(power, self._size // 2)[:, :n]
         shares = covariances / np.maximum(covariances[:, :1], 1e-30)
         # About the chi-square of the means at each phase.
