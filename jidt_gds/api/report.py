@@ -18,6 +18,7 @@ from ..testing import EdgeDecision, EdgeDetails, Objection, TestResult
 
 _REASON_OF = {
     Objection.MIXING: Reason.MIXING,
+    Objection.SHARED: Reason.SHARED,
     Objection.NOISE: Reason.NOISE,
     Objection.GROUPS: Reason.FEW_GROUPS,
 }

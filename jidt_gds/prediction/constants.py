@@ -32,6 +32,10 @@ class Constants:
         mixing_ratio: A lagged effect may come from mixing if the pair's z-score within a sample
             is this share of the effect's, and over `mixing_z`.
         leak_share: What a noisy node lets through is under this share of the link that leaks.
+        band_evidence: The penalised chi-square at which series share a band of frequencies.
+        band_z: The z-score with which their residuals must follow it within a sample.
+        band_share: It may account for a link if its z-score is over this share of the link's.
+        onset_z: The link stays if it has this z-score beyond the band's waves.
     """
 
     outlier_share: float = 0.01
@@ -54,6 +58,10 @@ class Constants:
     mixing_ratio: float = 0.5
     mixing_z: float = 2
     leak_share: float = 0.3
+    band_evidence: float = 8
+    band_z: float = 1.7
+    band_share: float = 0.3
+    onset_z: float = 3.5
 
 
 CONSTANTS = Constants()

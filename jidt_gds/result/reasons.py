@@ -14,6 +14,7 @@ class Reason(StrEnum):
     NOT_SIGNIFICANT = "not significant"
     EXPLAINED = "explained by other parents"
     MIXING = "explained by mixing"
+    SHARED = "explained by a shared signal"
     NOISE = "explained by noise"
     FEW_GROUPS = "in too few groups"
     CYCLE = "would close a cycle"

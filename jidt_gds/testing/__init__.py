@@ -65,6 +65,7 @@ class Objection(Enum):
     """What else could account for a source that passes its test."""
 
     MIXING = auto()
+    SHARED = auto()
     NOISE = auto()
     GROUPS = auto()
 

@@ -16,9 +16,10 @@ from ...prediction.tester import EdgeTester
 from ...testing import Objection
 from ...testing.means import step_up
 from ..experiments.groups import across_groups
+from .bands import Bands
 from .leaks import Leaks
 from .sharing import Sharing
-from .weak import lower_threshold
+from .weak import direction_level, lower_threshold
 
 _TIME_SHARE, _SKEW_SHARE = 0.6, 0.4
 """The share of alpha for each of the two tests of direction."""
@@ -91,6 +92,10 @@ def _select(tester: EdgeTester, allowed: Space, check_loops: bool, symbols: bool
     for pair in [pair for pair in edges.pairs(allowed) if leaks.around(*pair)]:
         edges.reject(pair, Objection.NOISE)
     leaning = _check_mixing(edges, sharing, allowed, tester.alpha)
+    bands = Bands(tester.predictor, edges.pairs(allowed), sharing.z)
+    for pair in [(s, t) for s, t in edges.pairs(allowed) if bands.explain(edges.links[s, t], t)]:
+        edges.reject(pair, Objection.SHARED)
+        leaning.pop(pair, None)
     if tester.predictor.reading.horizon == 1:
         _orient(edges, sharing, leaning, allowed, tester)
     _list_undirected(edges, sharing, tester.alpha)
@@ -159,12 +164,13 @@ def _orient(
         edges.at_once[second, first] = abs(sharing.z[first, second]), -z
     tested = [pair for pair in own if sharing.pvalues[pair] <= alpha]
     pvalues = 2 * ndtr(-np.abs([skews[pair] for pair in tested]))
+    level = direction_level(pvalues, _SKEW_SHARE * alpha, alpha) / _SKEW_SHARE
     # Storey's estimate of the share of pairs without a direction.
     adjusted = step_up(pvalues) * min(1, 2 * (1 + np.sum(pvalues > 0.5)) / max(len(tested), 1))
     for both, pvalue in zip(tested, adjusted / _SKEW_SHARE, strict=True):
         source, target = both if skews[both] > 0 else both[::-1]
         pair, reverse = (source, target), (target, source)
-        if pvalue > alpha or pair not in edges.links or abs(skews[both]) < leaning.get(reverse, 0):
+        if pvalue > level or pair not in edges.links or abs(skews[both]) < leaning.get(reverse, 0):
             continue
         if reverse in leaning:
             edges.reject(reverse, Objection.MIXING)
@@ -173,17 +179,17 @@ def _orient(
         if source not in edges.parents[target] and len(edges.parents[target]) < allowed.max_parents:
             link, weaker = edges.links[pair], max(pvalue, sharing.pvalues[both], 1e-300)
             evidence = tester.needed + float(np.log(alpha / weaker)) + 1e-9
-            at_once = Source(source, 0, LINEAR)
-            edges.links[pair] = replace(
-                link, source=at_once, evidence=evidence, kind=MEAN, surrogates=None
-            )
+            needed = min(link.needed, tester.needed + float(np.log(alpha / level)))
+            link = replace(link, source=Source(source, 0, LINEAR), kind=MEAN, surrogates=None)
+            edges.links[pair] = replace(link, evidence=evidence, needed=needed)
             edges.parents[target] |= {source}
             edges.objections.pop(pair, None)
 
 
 def _list_undirected(edges: Edges, sharing: Sharing, alpha: float) -> None:
     shared = {pair for pair, pvalue in sharing.pvalues.items() if pvalue <= alpha}
-    mixed = {(min(p), max(p)) for p, why in edges.objections.items() if why is Objection.MIXING}
+    reasons = Objection.MIXING, Objection.SHARED
+    mixed = {(min(pair), max(pair)) for pair, why in edges.objections.items() if why in reasons}
     for first, second in sorted(shared | mixed):
         if not edges.joined(first, second):
             pvalue = float(sharing.pvalues.get((first, second), 1))

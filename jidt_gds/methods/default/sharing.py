@@ -131,20 +131,9 @@ class Sharing:
         )
         if partial / correlation < 0.5 or data.summed[pair].all() or data.rescaled[pair].any():
             return False
-        return not self._one_source(first, second) and not self._third_source(first, second)
-
-    def _third_source(self, first: int, second: int) -> bool:
-        """Whether both regressions leave a dependent residual, and in the same way."""
-        x, y = self._residuals[[first, second]] * np.sqrt(self._known.shape[1])
-        y = y * np.sign(slope := self.correlation[first, second])
-
-        def dependence(cause: Floats, effect: Floats) -> list[float]:
-            left = effect - abs(slope) * cause
-            return [z_of_mean(_curved(a) * b) for a, b in ((cause, left), (left, cause))]
-
-        forwards, backwards = np.array([dependence(x, y), dependence(y, x)])
-        weaker = np.minimum(np.abs(forwards), np.abs(backwards)) * (forwards * backwards > 0)
-        return bool(weaker.max() > CONSTANTS.mixing_z)
+        return not self._one_source(first, second) and not any(
+            _third_source(series[pair]) for series in (self._residuals, self._series)
+        )
 
     def _one_source(self, first: int, second: int) -> bool:
         """Whether the two have memory, but some mixture of them has none."""
@@ -196,6 +185,20 @@ def _z_scores(series: Floats, known: Bools) -> Floats:
     classical = alone * alone.T / np.maximum(weights @ weights.T, 1)
     variance = np.maximum(np.maximum(classical, squares @ squares.T), 1e-300)
     return np.asarray(series @ series.T / np.sqrt(variance))
+
+
+def _third_source(pair: Floats) -> bool:
+    """Whether both regressions leave a dependent residual, and in the same way."""
+    x, y = pair / np.maximum(pair.std(axis=1, keepdims=True), 1e-150)
+    y = y * np.sign(slope := np.mean(x * y))
+
+    def dependence(cause: Floats, effect: Floats) -> list[float]:
+        left = effect - abs(slope) * cause
+        return [z_of_mean(_curved(a) * b) for a, b in ((cause, left), (left, cause))]
+
+    forwards, backwards = np.array([dependence(x, y), dependence(y, x)])
+    weaker = np.minimum(np.abs(forwards), np.abs(backwards)) * (forwards * backwards > 0)
+    return bool(weaker.max() > CONSTANTS.mixing_z)
 
 
 def _curved(centred: Floats) -> Floats:

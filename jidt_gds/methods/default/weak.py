@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 
 import numpy as np
+from scipy.special import chdtrc, ndtri
 
+from ...arrays import Floats
 from ...prediction.constants import CONSTANTS
 
 
@@ -19,3 +21,12 @@ def lower_threshold(evidence: Iterable[float], needed: float, alpha: float) -> f
     thresholds = np.maximum(needed - np.log(CONSTANTS.weak_rate * ranks), np.log(2 / alpha))
     admitted = thresholds[(weak > thresholds) & (weak <= needed)]
     return float(admitted[-1]) if len(admitted) and np.sum(weak > needed) >= 2 else None
+
+
+def direction_level(pvalues: Floats, level: float, alpha: float) -> float:
+    """The false discovery rate for the directions of pairs that are known to share something.
+
+    It is `level`, unless the weak among the `pvalues` pass at that level together.
+    """
+    z = ndtri(pvalues[pvalues > level**2] / 2)
+    return CONSTANTS.weak_rate * alpha if chdtrc(len(z), z @ z) < level else level
