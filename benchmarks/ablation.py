@@ -22,7 +22,7 @@ from scoreboard import OURS, measure
 
 from jidt_gds import compare, learn_structure, random_graph, simulate
 from jidt_gds.methods import predictive
-from jidt_gds.methods.default import edges, leaks, sharing
+from jidt_gds.methods.default import bands, edges, leaks, mixing
 from jidt_gds.prediction import cleaning, clock, fitted, predictor, score_test, tester
 from jidt_gds.prediction.constants import CONSTANTS
 
@@ -45,7 +45,8 @@ PARTS = {
     "the reshaped future": patch.object(fitted.Prediction, "reshaped", None),
     "KSG": patch.object(tester.EdgeTester, "_suits_ksg", _never),
     "the check for noise": patch.object(leaks.Leaks, "_could_hide", _never),
-    "the check for mixing": patch.object(sharing.Sharing, "could_explain", _never),
+    "the check for mixing": patch.object(mixing, "could_explain", _never),
+    "the check for shared bands": patch.object(bands, "_is_hidden", _never),
     "weak links": patch.object(edges, "lower_threshold", _never),
     "skew": patch.object(edges, "_orient", _never),
     "Granger in the ranking": patch.object(

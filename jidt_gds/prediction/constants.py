@@ -31,6 +31,7 @@ class Constants:
         weak_rate: The false discovery rate among weak links, as a multiple of alpha.
         mixing_ratio: A lagged effect may come from mixing if the pair's z-score within a sample
             is this share of the effect's, and over `mixing_z`.
+        copy_share: Or if a copy of the source gains this share of what the effect does.
         leak_share: What a noisy node lets through is under this share of the link that leaks.
         band_evidence: The penalised chi-square at which series share a band of frequencies.
         band_z: The z-score with which their residuals must follow it within a sample.
@@ -55,8 +56,9 @@ class Constants:
     margin: float = 1.5
     slow_exponent: float = 0.75
     weak_rate: float = 4
-    mixing_ratio: float = 0.5
+    mixing_ratio: float = 0.65
     mixing_z: float = 2
+    copy_share: float = 0.7
     leak_share: float = 0.3
     band_evidence: float = 8
     band_z: float = 1.7

@@ -15,19 +15,16 @@ from scipy import fft
 
 from ...arrays import Floats, Ints
 from ...embedding import MIN_ROWS
-from ...embedding.blocks import Block, adjoining_blocks, reach
 from ...graphs import Pair
 from ...prediction.constants import CONSTANTS
 from ...prediction.predictor import Predictor
 from ...prediction.regression import Fit, orthonormal
 from ...prediction.report import z_score
 from ...prediction.scores import Link
+from .sharing import long_past
 
-_MEMORY = adjoining_blocks(1, (1, 1, 1, 1, 2, 2, 4, 4, 8, 8, 16, 16))
-"""Never shortened for want of evidence, since a faint slow signal would then stay in."""
-_WIDTHS = (6, 12, 24, 48)
-"""Of a wave's Gaussian envelope, in lags. The first is much like a noisy link, so such a wave must
-be twice as large. A cycle of the last width counts as lasting."""
+_WIDTHS = _BRIEF, _SLOW, _, _, _LASTING = 3, 6, 12, 24, 48
+"""Of a wave's Gaussian envelope, in lags. A cycle needs more than `_SLOW`."""
 _LAGS, _ROWS_PER_LAG = 128, 12
 _FREQUENCIES = 2 * np.pi * fft.rfftfreq(2 * _LAGS)
 _DECAYS = (1, 2, 4, 8, 16)
@@ -51,9 +48,10 @@ class Bands:
         last = min(_LAGS - 1, n // predictor.recording.n_trials // 2, n // _ROWS_PER_LAG)
         self._lags, self._size = np.arange(-last, last + 1), fft.next_fast_len(n + last, real=True)
         self._innovations = cache(partial(_innovations, predictor, self._size))
-        self._waves, self._z = np.empty((0, len(self._lags))), np.zeros(n_nodes)
-        self._width = _WIDTHS[0]
-        if not edges or last < _WIDTHS[0]:
+        self._waves = np.empty((0, len(self._lags)))
+        self._brief, self._narrow = np.zeros((2, n_nodes, n_nodes))
+        """For each pair, the z-score of what it shares in such a band."""
+        if not edges or last < _SLOW:
             return
         others = islice(combinations(range(n_nodes), 2), _OTHER_PAIRS)
         pairs = np.array(sorted({*others, *((min(pair), max(pair)) for pair in edges)}))
@@ -62,12 +60,16 @@ class Bands:
             if _is_hidden(band, at_once[*pairs.T]):
                 self._add(band, pairs)
 
+    def blur(self, link: Link, target: int) -> bool:
+        """Whether the pair shares enough in a brief wave, which a fast link could leave as well."""
+        shared = self._brief[link.source.node, target]
+        return bool(shared > CONSTANTS.mixing_ratio * z_score(link.evidence))
+
     def explain(self, link: Link, target: int) -> bool:
-        """Whether both ends share a band, and the link has no onset beyond its waves."""
+        """Whether both ends share a narrow band, and the link has no onset beyond its waves."""
         source, lags = link.source.node, self._lags
-        shared = np.sqrt(self._z[source] * self._z[target])
-        share = CONSTANTS.band_share * (2 if self._width == _WIDTHS[0] else 1)
-        if shared <= share * z_score(link.evidence) or link.source.lag > lags[-1]:
+        shared = self._narrow[source, target]
+        if shared <= CONSTANTS.band_share * z_score(link.evidence) or link.source.lag > lags[-1]:
             return False
         left = self._predictor.residuals(target, link.given)
         spectrum = _spectrum(self._predictor, self._size, left.rows, left.robust)
@@ -81,23 +83,30 @@ class Bands:
         return bool((np.sign(whole) * beyond).max() < CONSTANTS.onset_z)
 
     def _add(self, band: _Band, pairs: Ints) -> None:
-        """A narrower and a wider wave together follow envelopes of other shapes."""
+        z = np.zeros_like(self._brief)
+        z[*pairs.T] = z[*pairs.T[::-1]] = band.z
+        if band.width == _BRIEF:
+            self._brief = z
+            return
+        # One pair alone shows a faint signal too unsteadily.
+        self._narrow = np.maximum(self._narrow, np.sqrt(np.outer(z.max(axis=0), z.max(axis=0))))
+        # A narrower and a wider wave together follow envelopes of other shapes.
         envelopes = np.exp(-((self._lags / band.width / np.c_[[0.6, 2]]) ** 2))
         waves = envelopes * np.exp(1j * band.frequency * self._lags)
         new = orthonormal([*waves.real, *waves.imag], self._waves)[0]
-        self._waves, self._width = np.vstack([self._waves, new]), max(self._width, band.width)
-        np.maximum.at(self._z, pairs, band.z[:, None])
+        self._waves = np.vstack([self._waves, new])
 
     def _cross(self, source: np.ndarray, target: np.ndarray) -> Floats:
-        """The z-score of their correlation at each lag."""
-        return np.asarray(fft.irfft(target * source.conj(), self._size)[self._lags], np.float64)
+        """Their correlation at each lag, by the larger of the classical and the sandwich error."""
+        sums, variances = fft.irfft(target * source.conj(), self._size)[:, self._lags]
+        return np.asarray(sums / np.sqrt(np.maximum(variances, 1)), np.float64)
 
 
 def _bands_in(cross: Floats) -> Iterator[_Band]:
     """The waves that the pairs' cross-correlations have on both sides, the clearest first."""
     last, cycles = cross.shape[1] // 2, _FREQUENCIES > 0
     widths, lags = (
-        np.c_[[w for w in _WIDTHS if w <= max(_WIDTHS[0], last / 2)]],
+        np.c_[[w for w in _WIDTHS if w <= max(_SLOW, last / 2)]],
         np.arange(last + 1),
     )
     envelopes = np.exp(-((lags / widths) ** 2)) * (lags > 0)
@@ -110,7 +119,7 @@ def _bands_in(cross: Floats) -> Iterator[_Band]:
     evidence = (2 * z**2 - 2 - cycles).clip(0).sum(axis=0) - len(cross) / 4
     evidence -= 2 * cycles * np.log(3 * widths)
     turns = np.minimum(_FREQUENCIES, np.pi - _FREQUENCIES) * widths >= 2
-    evidence[cycles & ~(turns & (widths > _WIDTHS[0]))] = 0
+    evidence[cycles & ~(turns & (widths > _SLOW))] = 0
     while evidence.max() > CONSTANTS.band_evidence:
         i, j = np.unravel_index(evidence.argmax(), evidence.shape)
         yield _Band(int(widths[i, 0]), float(_FREQUENCIES[j]), z[:, i, j], phase[:, i, j].real)
@@ -118,23 +127,28 @@ def _bands_in(cross: Floats) -> Iterator[_Band]:
 
 
 def _is_hidden(band: _Band, at_once: Floats) -> bool:
-    """Whether the residuals follow it at lag 0. A lasting cycle may pass through zero there."""
+    """Whether the residuals follow it at lag 0. A lasting cycle may pass through zero there.
+
+    A brief wave is what any feedback leaves, and a hidden one would show plainly.
+    """
     expected = (band.z - 0.5).clip(0) * band.cosine
-    lasting = band.frequency > 0 and band.width == _WIDTHS[-1]
-    return lasting or bool(expected @ at_once > CONSTANTS.band_z * np.linalg.norm(expected))
+    lasting = band.frequency > 0 and band.width == _LASTING
+    needed = CONSTANTS.band_z * (2 if band.width == _BRIEF else 1)
+    return lasting or bool(expected @ at_once > needed * np.linalg.norm(expected))
 
 
 def _innovations(predictor: Predictor, size: int, node: int) -> np.ndarray:
     """The spectrum of what a long linear autoregression leaves."""
-    rows, read = predictor.rows(node), predictor.sources.filled
-    if len(rows) < MIN_ROWS:
-        return np.zeros(size // 2 + 1, np.complex64)
-    longest = max(1, len(predictor.values) / predictor.recording.n_trials / 20)
-    fit = Fit(read(node, Block(0), rows))
-    fit.add([read(node, block, rows) for block in _MEMORY if reach([block]) <= longest])
+    if len(rows := predictor.rows(node)) < MIN_ROWS:
+        return np.zeros((2, size // 2 + 1), np.complex64)
+    past = long_past(predictor, node, rows)
+    fit = Fit(past[0])
+    fit.add(past[1:])
     return _spectrum(predictor, size, rows, fit.robust_residual())
 
 
 def _spectrum(predictor: Predictor, size: int, rows: Ints, values: Floats) -> np.ndarray:
+    """Of the values and of their squares, so scaled that a sum of products is a z-score."""
     scale = len(rows) ** 0.25 / max(float(np.linalg.norm(values)), 1e-30)
-    return np.asarray(fft.rfft(predictor.spread(rows, scale * values).astype(np.float32), size))
+    series = predictor.spread(rows, scale * values).astype(np.float32)
+    return np.asarray(fft.rfft([series, series**2], size))

@@ -16,6 +16,7 @@ from ...prediction.tester import EdgeTester
 from ...testing import Objection
 from ...testing.means import step_up
 from ..experiments.groups import across_groups
+from . import mixing, skew
 from .bands import Bands
 from .leaks import Leaks
 from .sharing import Sharing
@@ -91,8 +92,8 @@ def _select(tester: EdgeTester, allowed: Space, check_loops: bool, symbols: bool
         leaks = Leaks(tester, edges.links, parents, sharing := _sharing(tester, edges))
     for pair in [pair for pair in edges.pairs(allowed) if leaks.around(*pair)]:
         edges.reject(pair, Objection.NOISE)
-    leaning = _check_mixing(edges, sharing, allowed, tester.alpha)
     bands = Bands(tester.predictor, edges.pairs(allowed), sharing.z)
+    leaning = _check_mixing(edges, sharing, bands, allowed, tester.alpha)
     for pair in [(s, t) for s, t in edges.pairs(allowed) if bands.explain(edges.links[s, t], t)]:
         edges.reject(pair, Objection.SHARED)
         leaning.pop(pair, None)
@@ -127,13 +128,13 @@ def _sharing(tester: EdgeTester, edges: Edges) -> Sharing:
 
 
 def _check_mixing(
-    edges: Edges, sharing: Sharing, allowed: Space, alpha: float
+    edges: Edges, sharing: Sharing, bands: Bands, allowed: Space, alpha: float
 ) -> dict[Pair, float]:
     """Keep a link that mixing could explain only if time reversal tells it apart; give those z."""
-    doubtful = [
-        (s, t) for s, t in edges.pairs(allowed) if sharing.could_explain(edges.links[s, t], t)
-    ]
-    found = [sharing.asymmetry(edges.links[s, t], t) for s, t in doubtful]
+    links = {pair: edges.links[pair] for pair in edges.pairs(allowed)}
+    blurred = {(s, t) for (s, t), link in links.items() if bands.blur(link, t)}
+    doubtful = [p for p in links if p in blurred or mixing.could_explain(sharing, links[p], p[1])]
+    found = [mixing.asymmetry(sharing, links[p], p[1], p in blurred) for p in doubtful]
     adjusted, leaning = step_up(np.array([pvalue for pvalue, _ in found])), {}
     for pair, (pvalue, lag), corrected in zip(doubtful, found, adjusted, strict=True):
         link = edges.links[pair]
@@ -141,11 +142,11 @@ def _check_mixing(
             edges.reject(pair, Objection.MIXING)
             continue
         leaning[pair] = -float(ndtri(pvalue))
-        if lag == 1 and sharing.acts_at_once(link, pair[1], link.given):
+        if lag == 1 and mixing.acts_at_once(sharing, link, pair[1]):
             lag = 0
         edges.links[pair] = replace(link, source=link.source._replace(lag=lag))
     # A link and its reverse with the other sign lean alike, so one asymmetry would pass for both.
-    undoing = {pair for pair in leaning if sharing.undoes(edges.links[pair], pair[1])}
+    undoing = {pair for pair in leaning if mixing.undoes(sharing, edges.links[pair], pair[1])}
     for pair in [(s, t) for s, t in sorted(undoing) if (t, s) in leaning.keys() - undoing]:
         edges.reject(pair, Objection.MIXING)
         del leaning[pair]
@@ -156,13 +157,11 @@ def _orient(
     edges: Edges, sharing: Sharing, leaning: dict[Pair, float], allowed: Space, tester: EdgeTester
 ) -> None:
     """Direct the pairs that share by their skew, where that speaks more clearly than time does."""
-    alpha = tester.alpha
-    own = [pair for pair, pvalue in sharing.pvalues.items() if sharing.is_own(*pair)]
-    skews = {pair: sharing.skew(*pair) for pair in own}
+    alpha, skews = tester.alpha, skew.skews(sharing)
     for (first, second), z in skews.items():
         edges.at_once[first, second] = abs(sharing.z[first, second]), z
         edges.at_once[second, first] = abs(sharing.z[first, second]), -z
-    tested = [pair for pair in own if sharing.pvalues[pair] <= alpha]
+    tested = [pair for pair in skews if sharing.pvalues[pair] <= alpha]
     pvalues = 2 * ndtr(-np.abs([skews[pair] for pair in tested]))
     level = direction_level(pvalues, _SKEW_SHARE * alpha, alpha) / _SKEW_SHARE
     # Storey's estimate of the share of pairs without a direction.
