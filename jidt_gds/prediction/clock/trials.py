@@ -1,17 +1,23 @@
-"""What repeated trials share: offsets, slopes, a mean response, and gains on it."""
+"""What repeated trials share: offsets, slopes, a mean response, gains on it, other responses."""
 
 from typing import NamedTuple
 
 import numpy as np
+from scipy import ndimage
 
 from ...arrays import Bools, Floats, Ints
 from ...series.recording import Recording
 from ...testing.tails import log_chi_squared
 from ..constants import CONSTANTS
+from ..regression import thinned
 from .autoregression import Autoregression, shared_evidence
 
-_ROWS_FOR_SLOPES = 40
-"""In a shorter trial, a slope may be all that shows of the response to another series."""
+_LONG_TRIAL = 40
+"""In a shorter trial, its own course may be all that shows of the response to another series."""
+_KINDS, _MOST_KINDS, _TRIALS_PER_KIND = "responses that differ among trials", 4, 4
+_MOST_TRIALS, _ROTATIONS, _CLEAR = 200, 8, 2.5
+_PARTS = 12
+"""A response is smoothed over one of so many parts of a trial."""
 
 
 class TrialEffects(NamedTuple):
@@ -44,7 +50,7 @@ def without_trial_effects(series: Floats, recording: Recording) -> TrialEffects:
     offset = showing("each trial's offset", ratios, n_trials - 1)
     residuals = np.where(offset, within.residuals, model.residuals)
     slope = np.zeros_like(offset)
-    if len(trial) >= _ROWS_FOR_SLOPES * n_trials:
+    if long := len(trial) >= _LONG_TRIAL * n_trials:
         time = np.broadcast_to(position - (np.bincount(trial)[trial] - 1) / 2, series.shape)
         flat = Autoregression(centred - (trends := _fitted(centred, trial, time)), recording)
         # A stretch of a series with memory seems to slope about twice as much as noise would.
@@ -63,6 +69,14 @@ def without_trial_effects(series: Floats, recording: Recording) -> TrialEffects:
         scaled = centred - _fitted(centred, trial, _fitted(centred, position))
         series = np.where(gain, scaled, series - evoked * _fitted(series, position))
         offset |= gain
+    for _ in range(min(_MOST_KINDS, n_trials // _TRIALS_PER_KIND) * long):
+        if (scores := _kind_of_trial(series, recording)) is None:
+            break
+        # Each series gets its own gains, since one shared score would pass their noise around.
+        shapes = (_by_group(series * scores[trial], position))[:, position]
+        series = series - _fitted(series, trial, shapes)
+        n_fitted += position.max() + n_trials
+        names += [_KINDS] * (_KINDS not in names)
     return TrialEffects(series, names, n_fitted, n_trials * (1 * offset + slope)[:, 0])
 
 
@@ -72,6 +86,38 @@ def _unequal_gains(residuals: Floats, moment: Ints, trial: Ints) -> Floats:
     others, left = (mean * count - residuals) / np.maximum(count - 1, 1), residuals - mean
     variance = _by_group(others**2, trial) * left.var(axis=1, keepdims=True)
     return np.asarray((_by_group(left * others, trial) ** 2 / (variance + 1e-300)).sum(axis=1))
+
+
+def _kind_of_trial(series: Floats, recording: Recording) -> Floats | None:
+    """A score for each trial, if some respond alike and others do not, as in two conditions.
+
+    It is the residuals' first principal component, if that is clearly larger than when each trial
+    is rotated in time.
+    """
+    model, rng = Autoregression(series, recording), np.random.default_rng(0)
+    trial, moment = recording.trial[model.rows], recording.position[model.rows]
+    length = int(np.median(np.bincount(trial)))
+    early = (moment := moment - moment.min()) < length
+    table = np.zeros((recording.n_trials, length, len(series)), np.float32)
+    table[trial[early], moment[early]] = model.residuals.T[early]
+    table = ndimage.uniform_filter1d(table, max(2, length // _PARTS), axis=1, mode="constant")
+    for axis in 1, 0:  # neither a loud trial nor a loud moment is a response
+        table /= np.linalg.norm(table, axis=axis, keepdims=True) + 1e-20
+
+    def leading(part: np.ndarray) -> tuple[float, Floats]:
+        flat = part.reshape(len(part), -1)
+        sizes, scores = np.linalg.eigh(flat @ flat.T)
+        return sizes[-1], scores[:, -1] @ flat
+
+    some = table[thinned(np.arange(len(table)), _MOST_TRIALS, 1)]
+    null = [
+        leading(np.array([np.roll(each, rng.integers(length), axis=0) for each in some]))[0]
+        for _ in range(_ROTATIONS)
+    ]
+    size, shape = leading(some)
+    if size <= np.mean(null) + _CLEAR * np.std(null, ddof=1):
+        return None
+    return np.asarray(table.reshape(len(table), -1) @ shape, np.float64)
 
 
 def _by_group(series: Floats, groups: Ints) -> Floats:
