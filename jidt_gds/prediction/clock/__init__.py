@@ -14,7 +14,7 @@ from ...series.recording import Recording
 from ..constants import CONSTANTS
 from ..regression import Fit, local_weights
 from .autoregression import Autoregression, shared_evidence
-from .terms import MOST_TERMS, ClockTerm, Spectrum, drift, jumps_in, settling, shift
+from .terms import MOST_TERMS, ClockTerm, Spectrum, drift, jumps_in, rise, s_curves, settling, shift
 from .trials import without_trial_effects
 
 _PATIENCE = 5
@@ -77,12 +77,13 @@ def _confirmed(series: Floats, recording: Recording) -> list[ClockTerm]:
     if (weights := local_weights(sizes.mean(axis=0))) is not None:
         weights = np.interp(np.arange(model.n_samples), model.rows, weights)
         model = Autoregression(series, recording, weights)
-    spectrum, jumps, n_kept, best = Spectrum(model), jumps_in(model), 0, 0.0
+    spectrum, jumps, n_kept, size = Spectrum(model), jumps_in(model), 0, 1
+    curves = s_curves(series)
     ratios, judges = np.zeros(len(series)), dict[bool, Autoregression]()
     while (
         len(terms) < min(n_kept + _PATIENCE, MOST_TERMS) and len(model.basis) < len(model.rows) / 8
     ):
-        term = _proposed(model, spectrum)
+        term = _proposed(model, spectrum, curves)
         term = term if term.evidence > 0 else next(jumps, term)
         before = model.squares
         if term.evidence <= 0 or not model.add(term.waves):
@@ -92,8 +93,8 @@ def _confirmed(series: Floats, recording: Recording) -> list[ClockTerm]:
             if terms:
                 judges[term.abrupt].add(np.concatenate([each.waves for each in terms]))
         terms.append(term)
-        long = model if term.early else judges[term.abrupt]
-        before = before if term.early else long.squares
+        long = model if term.once else judges[term.abrupt]
+        before = before if term.once else long.squares
         for judge in judges.values():
             judge.add(term.waves)
         gain = (len(long.rows) - len(long.basis)) * np.log(np.maximum(before / long.squares, 1))
@@ -103,17 +104,19 @@ def _confirmed(series: Floats, recording: Recording) -> list[ClockTerm]:
         elif term.slow:
             gain = np.maximum(gain - term.cost * model.wandering(), 0)
         ratios += gain
-        evidence = shared_evidence(ratios, len(long.basis) - 1) - sum(each.cost for each in terms)
-        if evidence > best:
-            n_kept, best = len(terms), float(evidence)
+        new = terms[n_kept:]
+        if shared_evidence(ratios, max(len(long.basis) - size, 1)) > sum(each.cost for each in new):
+            n_kept, size, ratios = len(terms), len(long.basis), 0 * ratios
     return terms[:n_kept]
 
 
-def _proposed(model: Autoregression, spectrum: Spectrum) -> ClockTerm:
+def _proposed(
+    model: Autoregression, spectrum: Spectrum, curves: list[tuple[int, Floats]]
+) -> ClockTerm:
     """The term with the most evidence. A pattern is costly, so it is fitted only if it may win."""
     whitened = spectrum.whitened().astype(np.float32)
     found = filter(None, [spectrum.line(whitened), drift(model), settling(model), shift(model)])
-    term = max(found, key=lambda term: term.evidence)
+    term = max([*found, *(rise(model, *curve) for curve in curves)], key=lambda term: term.evidence)
     pattern = spectrum.pattern(whitened, term.evidence)
     return pattern if pattern and pattern.evidence > term.evidence else term
 

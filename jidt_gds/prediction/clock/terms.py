@@ -1,4 +1,4 @@
-"""Propose the next term of a clock: a drift, a settling at the start, a level shift or a cycle."""
+"""Propose the next term of a clock: a drift, a settling, a level shift, an S-curve or a cycle."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -7,13 +7,15 @@ import numpy as np
 from numpy.polynomial.legendre import legvander
 from scipy import fft
 
-from ...arrays import Floats
+from ...arrays import Floats, Ints
 from ..constants import CONSTANTS
 from ..regression import MOST_VALUES, orthonormal
 from .autoregression import Autoregression, shared_evidence
 
 MOST_TERMS = 20
 _JUMP_WIDTHS = (8, 24)
+_ONE_STEP, _STEEP = 0.6, 20
+"""An S-curve is tried if a step explains this share of a series, and kept if so many would fit."""
 _SETTLING_TIMES = (4, 10, 25, 60)
 _MEDIAN_CHI_SQUARED = 0.455
 _MOST_HARMONICS = 30
@@ -26,7 +28,8 @@ _BAND = 32
 class ClockTerm(NamedTuple):
     """`cost` is the evidence that it must bring, for having been picked among many.
 
-    An `early` one lies in rows that a long memory has no past for.
+    What happens only `once` is not put to a long memory, which would follow it as if it were noise,
+    or has no past for it.
     """
 
     evidence: float
@@ -35,7 +38,7 @@ class ClockTerm(NamedTuple):
     cost: float
     slow: bool = True
     abrupt: bool = False
-    early: bool = False
+    once: bool = False
 
 
 def drift(model: Autoregression) -> ClockTerm:
@@ -61,7 +64,7 @@ def settling(model: Autoregression) -> ClockTerm | None:
     waves = np.exp(-np.minimum(model.position / np.c_[times], 50))
     evidence = float(shared_evidence(model.ratios(waves)[:, -1], len(waves)))
     name = "a settling at the start"
-    return ClockTerm(evidence, waves, name, CONSTANTS.penalty * len(waves), slow=False, early=True)
+    return ClockTerm(evidence, waves, name, CONSTANTS.penalty * len(waves), slow=False, once=True)
 
 
 def shift(model: Autoregression) -> ClockTerm:
@@ -74,6 +77,42 @@ def shift(model: Autoregression) -> ClockTerm:
     scores /= model.squares[:, None]
     row = 5 + int(np.argmax(np.sort(scores[:, 5:-5], axis=0)[-2:].sum(axis=0)))
     return _step(model, row, float(shared_evidence(scores[:, row], 1, n)))
+
+
+def s_curves(series: Floats) -> list[tuple[int, Floats]]:
+    """The middle row and the waves of each series that is mostly one S-curve, too steep for a drift."""
+    n, found = series.shape[1], []
+    time, sums = (
+        np.arange(n),
+        np.cumsum(series - series.mean(axis=1, keepdims=True), axis=1)[:, :-1],
+    )
+    explained = sums**2 / (time[1:] * (n - time[1:])) / (series.var(axis=1)[:, None] + 1e-300)
+    for values, shares in zip(series, explained, strict=True):
+        if shares.max() < _ONE_STEP or len(found) == MOST_TERMS:
+            continue
+        middle, width, stride = float(shares.argmax()), n / 100, 1 + n // 4000
+        for _ in range(8):  # Gauss and Newton's method
+            waves = _s_curve(time[::stride], middle, width)
+            height, along, across, _ = np.linalg.lstsq(
+                np.c_[waves.T, waves[0] ** 0], values[::stride]
+            )[0]
+            moved, widened = np.clip(-np.array([along, across]) / (height + 1e-300), -1, 1)
+            middle, width = middle + moved * width, max(width * np.exp(widened), 0.5)
+        if 1 < width < n / _STEEP:
+            found.append((round(middle), _s_curve(time, middle, width)))
+    return found
+
+
+def _s_curve(time: Ints, middle: float, width: float) -> Floats:
+    """With what moving and widening it would change."""
+    curve = np.tanh(place := (time - middle) / width)
+    return np.array([curve, 1 - curve**2, place * (1 - curve**2)])
+
+
+def rise(model: Autoregression, middle: int, waves: Floats) -> ClockTerm:
+    evidence = float(shared_evidence(model.ratios(waves)[:, -1], len(waves), model.n_samples))
+    name = f"an S-curve around row {middle}"
+    return ClockTerm(evidence, waves, name, np.log(model.n_samples), once=True)
 
 
 def jumps_in(model: Autoregression) -> Iterator[ClockTerm]:
