@@ -10,6 +10,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..series.recording import Recording, z_scores
+from .angles import as_angle
 from .cleaning import FEWEST_VALUES, Cleaned
 from .constants import CONSTANTS
 from .density import log_density
@@ -37,25 +38,35 @@ class _Scale(NamedTuple):
 
 def rescaled(data: Cleaned, recording: Recording) -> Cleaned:
     """A sum and its parts keep the scale on which they add up."""
-    values, changed = data.values.copy(order="F"), np.zeros_like(data.summed)
+    values, changed, notes = data.values.copy(order="F"), np.zeros_like(data.summed), []
     for column in np.flatnonzero(~data.summed):
-        if scale := _best_scale(values[:, column], recording.position):
-            values[:, column], changed[column] = scale(values[:, column]), True
-    return data._replace(values=z_scores(values), rescaled=changed) if changed.any() else data
+        series, name = values[:, column], recording.names[column]
+        if len(rows := _whole_rows(series, recording.position)) < _FEWEST_ROWS:
+            continue
+        if (angle := as_angle(series, rows)) is not None:
+            values[:, column] = angle
+            notes.append(f"Column {name!r} wraps round, so it was read as an angle.")
+        elif scale := _best_scale(series[rows - np.arange(_LAGS + 1)[:, None]]):
+            values[:, column], changed[column] = scale(series), True
+    if not changed.any() and not notes:
+        return data
+    return data._replace(values=z_scores(values), rescaled=changed, notes=data.notes + notes)
 
 
-def _best_scale(series: Floats, position: Ints) -> _Scale | None:
+def _whole_rows(series: Floats, position: Ints) -> Ints:
     known = ~np.isnan(series)
     whole = np.all([position >= _LAGS, *(np.roll(known, lag) for lag in range(_LAGS + 1))], axis=0)
-    rows = thinned(np.flatnonzero(whole), _MOST_ROWS, 1)
-    if len(rows) < _FEWEST_ROWS or not (centres := _centres(series[rows])):
+    return thinned(np.flatnonzero(whole), _MOST_ROWS, 1)
+
+
+def _best_scale(table: Floats) -> _Scale | None:
+    if not (centres := _centres(table[0])):
         return None
-    table = series[rows - np.arange(_LAGS + 1)[:, None]]
     if len(distinct := np.unique(table[0])) < FEWEST_VALUES:
         return None
     # A density needs rounded values spread over what they stand for.
     steps = np.minimum(np.diff(distinct, prepend=-np.inf), np.diff(distinct, append=np.inf))
-    noise = np.random.default_rng(0).uniform(-0.5, 0.5, len(rows))
+    noise = np.random.default_rng(0).uniform(-0.5, 0.5, table.shape[1])
     table[0] += noise * steps[distinct.searchsorted(table[0])]
     plain = _log_likelihood(table)
     gain, best = max((_narrowed(c, table, plain) for c in centres), key=lambda each: each[0].sum())

@@ -25,6 +25,8 @@ _PROMISING = 2
 _SANDWICH_ROWS = 20
 """Added to the sandwich's rows, lest its own noise overrule the classical test on short data."""
 _SLOW_WAVES, _FEWEST_WAVES, _ROWS_PER_WAVE = 24, 4, 10
+_WALK_PULL, _WALK_ROWS = 14, 24
+"""Dickey and Fuller's n (1 - rho) at the 5% level; and the rows at which a walk's null doubles."""
 _SLOW_SHARE = 0.1
 """Where means over stretches hold less of an effect's variance, it has no slow part to speak of."""
 _SINGLE_PRECISION = 1e-3
@@ -217,7 +219,8 @@ class ScoreTest:
         mimic the target's own level better than one source can, hence the exponent.
         """
         n, residual = len(residual), residual.astype(left.dtype)
-        if n < _FEWEST_WAVES * _ROWS_PER_WAVE * self._predictor.recording.n_trials:
+        enough = n >= _FEWEST_WAVES * _ROWS_PER_WAVE * self._predictor.recording.n_trials
+        if not enough and self._least_excess == 1:
             return 1
         scores = whiten @ (left @ residual)[..., None]
         effects = ((scores.mT @ whiten).astype(left.dtype) @ left)[:, 0]
@@ -230,14 +233,24 @@ class ScoreTest:
         shares, others = np.vecdot(slow, slow) / lengths, self._waves @ residual - slow
         spread = np.vecdot(others, others) / np.maximum(len(self._waves) - shares, 1)
         usual = np.maximum(residual @ residual - lengths, 1e-30) / max(self.freedom, 1)
-        excess = np.maximum(spread / usual, 1) ** CONSTANTS.slow_exponent
+        excess = np.maximum(
+            (enough * spread / usual) ** CONSTANTS.slow_exponent, self._least_excess
+        )
         return np.asarray(1 + shares * (excess - 1))
+
+    @cached_property
+    def _least_excess(self) -> float:
+        """Few waves measure it poorly, but a short series that may be a random walk has some."""
+        future = self.prediction.plain.future
+        pull = np.sum(np.diff(future) ** 2) / (2 * future.var() + 1e-300)
+        wanders = self._predictor.recording.n_trials == 1 and pull < _WALK_PULL
+        return 1 + wanders * _WALK_ROWS / len(future)
 
     @cached_property
     def _waves(self) -> Floats:
         """Orthonormal: what the conditions leave of the slowest cosines of time."""
         rows, count = self.rows, _SLOW_WAVES + len(self._predictor.clock.waves)
-        count = min(count, len(rows) // _ROWS_PER_WAVE)
+        count = min(count, max(len(rows) // _ROWS_PER_WAVE, _FEWEST_WAVES))
         waves = harmonics((rows - rows[0]) / (rows[-1] - rows[0]), count)
         return orthonormal(self.prediction.weighted(waves), self.prediction.fit.basis)[0]
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtri
 
 from ...embedding import MIN_ROWS, Source
 from ...graphs import Pair, Parents, Space
@@ -20,7 +20,7 @@ from . import mixing, skew
 from .bands import Bands
 from .leaks import Leaks
 from .sharing import Sharing
-from .weak import direction_level, lower_threshold
+from .weak import lower_threshold
 
 _TIME_SHARE, _SKEW_SHARE = 0.6, 0.4
 """The share of alpha for each of the two tests of direction."""
@@ -161,12 +161,10 @@ def _orient(
     for (first, second), z in skews.items():
         edges.at_once[first, second] = abs(sharing.z[first, second]), z
         edges.at_once[second, first] = abs(sharing.z[first, second]), -z
-    tested = [pair for pair in skews if sharing.pvalues[pair] <= alpha]
-    pvalues = 2 * ndtr(-np.abs([skews[pair] for pair in tested]))
-    level = direction_level(pvalues, _SKEW_SHARE * alpha, alpha) / _SKEW_SHARE
-    # Storey's estimate of the share of pairs without a direction.
-    adjusted = step_up(pvalues) * min(1, 2 * (1 + np.sum(pvalues > 0.5)) / max(len(tested), 1))
-    for both, pvalue in zip(tested, adjusted / _SKEW_SHARE, strict=True):
+    level, adjusted = skew.directions(sharing, skews, _SKEW_SHARE * alpha, alpha)
+    level /= _SKEW_SHARE
+    for both, pvalue in adjusted.items():
+        pvalue /= _SKEW_SHARE
         source, target = both if skews[both] > 0 else both[::-1]
         pair, reverse = (source, target), (target, source)
         if pvalue > level or pair not in edges.links or abs(skews[both]) < leaning.get(reverse, 0):

@@ -12,6 +12,8 @@ from ...prediction.tester import EdgeTester
 from .edges import Edges
 
 _GRANGER_LAGS = 3
+_PRIOR_PAIRS = 100
+"""A node's mean counts by half once it has so many pairs."""
 
 
 def ranking(tester: EdgeTester, edges: Edges) -> dict[Pair, float]:
@@ -27,7 +29,22 @@ def ranking(tester: EdgeTester, edges: Edges) -> dict[Pair, float]:
         tested = np.hypot(z_score(link.evidence), min(shared, cap))
         kept = pair[0] in edges.parents[pair[1]]
         ranks[pair] = float(tested + (skew + plain[pair]) / 2 + 2 * kept)
-    return ranks
+    return _beside_others(ranks, len(edges.parents), cap + 2)
+
+
+def _beside_others(ranks: dict[Pair, float], n_nodes: int, cap: float) -> dict[Pair, float]:
+    """A source that drives many is likely to drive one more, and a target that is poorly predicted
+    seems to follow any source. In a large network, the other pairs tell of both.
+    """
+    sources, targets = np.array([*ranks], int).reshape(-1, 2).T
+    values = np.array([*ranks.values()])
+    known = ~np.isnan(values)
+    centred = np.minimum(values[known], cap)
+    centred -= centred.sum() / max(len(centred), 1)
+    for nodes, sign in (sources, 1), (targets, -1):
+        sums, counts = (np.bincount(nodes[known], each, n_nodes) for each in (centred, None))
+        values += sign * (sums / (counts + _PRIOR_PAIRS))[nodes]
+    return dict(zip(ranks, values.tolist(), strict=True))
 
 
 def _granger(predictor: Predictor) -> Floats:

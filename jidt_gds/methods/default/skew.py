@@ -1,12 +1,14 @@
 """The direction of a link that is faster than the sampling: it passes its source's skew on."""
 
 import numpy as np
+from scipy.special import ndtr
 
 from ...arrays import Floats
 from ...graphs import Pair
 from ...prediction.constants import CONSTANTS
-from ...testing.means import z_of_mean
+from ...testing.means import step_up, z_of_mean
 from .sharing import Sharing
+from .weak import direction_level
 
 
 def skews(sharing: Sharing) -> dict[Pair, float]:
@@ -16,6 +18,26 @@ def skews(sharing: Sharing) -> dict[Pair, float]:
     # The side to which all series lean. One pair often leaves it in doubt.
     common = sum(map(_skewness, sharing.residuals)) / np.sqrt(len(sharing.residuals))
     return {pair: _skew(sharing, *pair, common) for pair in own}
+
+
+def directions(
+    sharing: Sharing, skews: dict[Pair, float], level: float, alpha: float
+) -> tuple[float, dict[Pair, float]]:
+    """The false discovery rate to hold, and the adjusted p-values of the pairs that share."""
+    shared = np.zeros_like(sharing.z)
+    for pair, pvalue in sharing.pvalues.items():
+        shared[pair] = shared[pair[::-1]] = abs(sharing.partial(*pair)) * (pvalue <= alpha)
+    plain = {pair: 2 * ndtr(-abs(z)) for pair, z in skews.items() if shared[pair]}
+    # A skewed source common to three series may pass for a faint direction, but for no strong one.
+    tested = [
+        pair
+        for pair, pvalue in plain.items()
+        if pvalue < level**2 or shared[list(pair)].min(axis=0).max() < shared[pair] / 2
+    ]
+    pvalues = np.array([plain[pair] for pair in tested])
+    # Storey's estimate of the share of pairs without a direction.
+    adjusted = step_up(pvalues) * min(1, 2 * (1 + np.sum(pvalues > 0.5)) / max(len(tested), 1))
+    return direction_level(pvalues, level, alpha), dict(zip(tested, adjusted, strict=True))
 
 
 def _skew(sharing: Sharing, first: int, second: int, common: float) -> float:
