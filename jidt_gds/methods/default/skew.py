@@ -86,7 +86,7 @@ def _third_source(pair: Floats) -> bool:
 def _curved(centred: Floats) -> Floats:
     """The square, less its fit to a line."""
     variance = max(float(centred.var()), 1e-300)
-    return np.asarray(centred**2 - variance - np.mean(centred**3) / variance * centred)
+    return np.asarray(centred**2 - variance - np.mean(centred**2 * centred) / variance * centred)
 
 
 def _skewness(centred: Floats) -> float:

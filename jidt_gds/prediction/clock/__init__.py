@@ -99,7 +99,7 @@ def _confirmed(series: Floats, recording: Recording) -> list[ClockTerm]:
             judge.add(term.waves)
         gain = (len(long.rows) - len(long.basis)) * np.log(np.maximum(before / long.squares, 1))
         if term.abrupt:  # a few spikes would pass for a pair of steps
-            kurtosis = len(long.rows) * np.sum(long.residuals**4, axis=1) / long.squares**2
+            kurtosis = len(long.rows) * np.sum((long.residuals**2) ** 2, axis=1) / long.squares**2
             gain /= np.sqrt(np.maximum(kurtosis / 3, 1))
         elif term.slow:
             gain = np.maximum(gain - term.cost * model.wandering(), 0)

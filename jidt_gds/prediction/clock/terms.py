@@ -80,8 +80,8 @@ def shift(model: Autoregression) -> ClockTerm:
 
 
 def s_curves(series: Floats) -> list[tuple[int, Floats]]:
-    """The middle row and the waves of each series that is mostly one S-curve, too steep for a drift."""
-    n, found = series.shape[1], []
+    """The middle row and the waves of each series that is mostly one steep S-curve."""
+    n, found = series.shape[1], list[tuple[int, Floats]]()
     time, sums = (
         np.arange(n),
         np.cumsum(series - series.mean(axis=1, keepdims=True), axis=1)[:, :-1],
