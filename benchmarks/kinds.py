@@ -68,6 +68,11 @@ def _outbreaks(rng):
     return rng.poisson(np.exp(2 + wave + 0.2 * red(rng)))
 
 
+def _conditions(rng):
+    peaks = [5 * np.exp(-(((CLOCK[:80] - np.array([30, 32, 35]) - d) / 5) ** 2)) for d in (0, 20)]
+    return [red(rng, 80) + peaks[trial % 2] for trial in range(30)]
+
+
 QUIET = {
     "white noise": lambda rng: rng.standard_normal((ROWS, 3)),
     "35 rows": lambda rng: red(rng, 35),
@@ -76,11 +81,14 @@ QUIET = {
     "showers": lambda rng: _wet_days(rng, 0.08, (ROWS, 3)),
     "random walks": lambda rng: rng.standard_normal((ROWS, 3)).cumsum(axis=0),
     "short random walks": lambda rng: rng.standard_normal((120, 3)).cumsum(axis=0),
+    "walks of 30 rows": lambda rng: rng.standard_normal((30, 3)).cumsum(axis=0),
+    "wandering angles": lambda rng: rng.normal(0, 20, (ROWS, 3)).cumsum(axis=0) % 360,
     "smooth wandering": lambda rng: (rng.normal(0, 0.05, (ROWS, 3)).cumsum(0).cumsum(0)).round(),
     "growth": lambda rng: np.exp(CLOCK * rng.uniform(0.002, 0.004, 3) + 0.08 * red(rng)),
     "epidemic counts": lambda rng: rng.poisson(
         8 + 200 / (1 + np.exp((rng.uniform(250, 550, 3) - CLOCK) / 50))
     ),
+    "steep rises": lambda rng: red(rng) + 12 * np.tanh((CLOCK - rng.uniform(250, 550, 3)) / 12),
     "outbreaks": _outbreaks,
     "log-normal series": _log_normal,
     "warming up": lambda rng: red(rng) + 25 * np.exp(-CLOCK / rng.uniform(6, 25, 3)),
@@ -99,14 +107,59 @@ QUIET = {
     "trial slopes": lambda rng: [red(rng, 60) + rng.normal(0, 0.1) * CLOCK[:60] for _ in range(20)],
     "trial gains": lambda rng: [red(rng, 60) * rng.lognormal(0, 0.6) for _ in range(15)],
     "an evoked response": _evoked,
+    "two conditions' responses": _conditions,
 }
 """Nothing drives anything."""
+
+
+def in_all(signal, nodes=5, rows=2000):
+    """Series of their own, each with its share of one hidden signal."""
+    return lambda rng: red(rng, rows, nodes) + signal(rng, rows) * rng.uniform(0.5, 1.5, nodes)
+
+
+def blocks(rng, rows):
+    return 0.7 * smoothed(np.repeat(rng.random((rows // 25, 1)) < 0.5, 25, axis=0), 0.7)
+
+
+def wandering_cycle(rng, nodes=5, rows=2000):
+    phase = (0.3 + rng.normal(0, 0.03, (rows, 1))).cumsum(axis=0)
+    return red(rng, rows, nodes) + 2.5 * np.sin(phase + rng.uniform(0, 6, nodes))
+
+
+def _trials(response, length):
+    return lambda rng: [
+        red(rng, length, 5) + response(rng, CLOCK[:length]) for _ in range(2000 // length)
+    ]
+
+
+def _peak(rng, time):
+    return 4 * np.exp(-(((time - rng.normal(20, 3) - np.arange(5)) / 5) ** 2))
+
+
+def _electrodes(rng):
+    poles = rng.uniform(0.6, 0.97, 5) * np.exp(1j * rng.uniform(0.05, 1, 5))
+    rhythms = [lfilter([1], np.poly([p, p.conjugate()]), rng.normal(size=2000)) for p in poles]
+    rhythms = np.transpose(rhythms) / np.std(rhythms, axis=1)
+    return rhythms @ (np.eye(5) + rng.normal(0, 0.3, (5, 5))) + rng.normal(0, 0.15, (2000, 5))
+
 
 MIXED = {
     "a common reference": lambda rng: red(rng, memory=0.85) - rng.normal(0, 1.2, (ROWS, 1)),
     "two sensors": lambda rng: (
         red(rng, nodes=1, memory=0.85) + rng.normal(0, [0.6, 1.3], (ROWS, 2))
     ),
+    "a clean and a noisy sensor": lambda rng: (
+        smoothed(red(rng, nodes=1, memory=0.95)) + rng.normal(0, [0.1, 6], (ROWS, 2))
+    ),
+    "electrodes": _electrodes,
+    "skewed shocks": lambda rng: smoothed(
+        rng.exponential(size=(300, 3)) + rng.exponential(size=(300, 1)) * rng.uniform(0.5, 1.5, 3)
+    ),
+    "a wandering baseline": in_all(lambda rng, rows: 0.25 * red(rng, rows, 1, 0.995)),
+    "the blocks of a task": in_all(blocks),
+    "a wandering cycle": wandering_cycle,
+    "unequal latencies": _trials(_peak, 50),
+    "slopes in short trials": _trials(lambda rng, time: rng.normal(0, 0.2) * time, 25),
     "common shocks": lambda rng: smoothed(rng.normal(size=(ROWS, 3)) + rng.normal(size=(ROWS, 1))),
     "a total": lambda rng: _with_sum(_sources(rng)),
     "a total of skewed series": lambda rng: _with_sum(_sources(rng, _skewed)),
@@ -116,7 +169,7 @@ MIXED = {
         _sources(rng, _skewed) @ (np.eye(3) + rng.uniform(0.2, 0.6, (3, 3)))
     ),
 }
-"""The series share something within a sample, and none drives another."""
+"""The series share something that follows no clock, and none drives another."""
 
 
 def _catchment(rng, share=0.2):
@@ -183,6 +236,10 @@ LINKED = {
     "skewed counts": _seen_as(lambda x, rng: rng.poisson(10 * np.exp(x)), 400),
     "prices": _seen_as(lambda x, rng: np.exp(0.01 * x.cumsum(axis=0)), 400),
     "running totals": _seen_as(lambda x, rng: (x + 5).cumsum(axis=0), 2000),
+    "wind directions": (
+        lambda rng: (20 * coupled(rng, {(0, 1): (2, 0.1)}, 1500, 0.9) + 340) % 360,
+        {(0, 1): 2},
+    ),
     "lag 7": _linear({(0, 1): (7, 0.4)}),
     "lag 40": _linear({(0, 1): (40, 0.4)}),
     "a slow fork": _linear({(0, 1): (9, 0.5), (0, 2): (12, 0.5)}),
@@ -196,6 +253,13 @@ LINKED = {
     "under a common noise": (
         lambda rng: coupled(rng, {(0, 1): (2, 0.6)}, 2000) + rng.normal(0, 0.6, (2000, 1)),
         {(0, 1): 2},
+    ),
+    "under a wandering baseline": (
+        lambda rng: (
+            coupled(rng, {(0, 1): (1, 0.3), (1, 2): (2, 0.3)}, 2000)
+            + 0.25 * red(rng, 2000, 1, 0.995)
+        ),
+        {(0, 1): 1, (1, 2): 2},
     ),
     "under a shared cycle": (
         lambda rng: coupled(rng, {(0, 1): (2, 0.3)}) + 2 * np.sin(CLOCK / 3 + [0, 1]),

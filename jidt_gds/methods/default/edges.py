@@ -161,7 +161,8 @@ def _orient(
     for (first, second), z in skews.items():
         edges.at_once[first, second] = abs(sharing.z[first, second]), z
         edges.at_once[second, first] = abs(sharing.z[first, second]), -z
-    level, adjusted = skew.directions(sharing, skews, _SKEW_SHARE * alpha, alpha)
+    shared = _shared(edges, sharing, tester)
+    level, adjusted = skew.directions(sharing, skews, shared, _SKEW_SHARE * alpha, alpha)
     level /= _SKEW_SHARE
     for both, pvalue in adjusted.items():
         pvalue /= _SKEW_SHARE
@@ -174,13 +175,23 @@ def _orient(
         elif edges.joined(source, target):
             continue
         if source not in edges.parents[target] and len(edges.parents[target]) < allowed.max_parents:
-            link, weaker = edges.links[pair], max(pvalue, sharing.pvalues[both], 1e-300)
+            link, weaker = edges.links[pair], max(pvalue, shared[both], 1e-300)
             evidence = tester.needed + float(np.log(alpha / weaker)) + 1e-9
             needed = min(link.needed, tester.needed + float(np.log(alpha / level)))
             link = replace(link, source=Source(source, 0, LINEAR), kind=MEAN, surrogates=None)
             edges.links[pair] = replace(link, evidence=evidence, needed=needed)
             edges.parents[target] |= {source}
             edges.objections.pop(pair, None)
+
+
+def _shared(edges: Edges, sharing: Sharing, tester: EdgeTester) -> dict[Pair, float]:
+    """The p-values of the pairs that share. A lagged effect that mixing explains shows it too."""
+    pvalues = dict(sharing.pvalues)
+    for pair, why in edges.objections.items():
+        if why is Objection.MIXING and (both := (min(pair), max(pair))) in pvalues:
+            lagged = tester.alpha * np.exp(min(0, tester.needed - edges.links[pair].evidence))
+            pvalues[both] = min(pvalues[both], lagged)
+    return {pair: pvalue for pair, pvalue in pvalues.items() if pvalue <= tester.alpha}
 
 
 def _list_undirected(edges: Edges, sharing: Sharing, alpha: float) -> None:

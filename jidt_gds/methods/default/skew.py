@@ -1,5 +1,7 @@
 """The direction of a link that is faster than the sampling: it passes its source's skew on."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from scipy.special import ndtr
 
@@ -21,12 +23,12 @@ def skews(sharing: Sharing) -> dict[Pair, float]:
 
 
 def directions(
-    sharing: Sharing, skews: dict[Pair, float], level: float, alpha: float
+    sharing: Sharing, skews: dict[Pair, float], pairs: Iterable[Pair], level: float, alpha: float
 ) -> tuple[float, dict[Pair, float]]:
-    """The false discovery rate to hold, and the adjusted p-values of the pairs that share."""
+    """The false discovery rate to hold, and the adjusted p-values of the `pairs`, which share."""
     shared = np.zeros_like(sharing.z)
-    for pair, pvalue in sharing.pvalues.items():
-        shared[pair] = shared[pair[::-1]] = abs(sharing.partial(*pair)) * (pvalue <= alpha)
+    for pair in pairs:
+        shared[pair] = shared[pair[::-1]] = abs(sharing.partial(*pair))
     plain = {pair: 2 * ndtr(-abs(z)) for pair, z in skews.items() if shared[pair]}
     # A skewed source common to three series may pass for a faint direction, but for no strong one.
     tested = [
