@@ -68,6 +68,11 @@ def _outbreaks(rng):
     return rng.poisson(np.exp(2 + wave + 0.2 * red(rng)))
 
 
+def _jolt(rng):
+    decay = (CLOCK > 350) * np.exp(-(CLOCK - 350).clip(0) / rng.uniform(5, 40, 3))
+    return red(rng) + rng.uniform(3, 30, 3) * decay
+
+
 def _conditions(rng):
     peaks = [5 * np.exp(-(((CLOCK[:80] - np.array([30, 32, 35]) - d) / 5) ** 2)) for d in (0, 20)]
     return [red(rng, 80) + peaks[trial % 2] for trial in range(30)]
@@ -89,6 +94,7 @@ QUIET = {
         8 + 200 / (1 + np.exp((rng.uniform(250, 550, 3) - CLOCK) / 50))
     ),
     "steep rises": lambda rng: red(rng) + 12 * np.tanh((CLOCK - rng.uniform(250, 550, 3)) / 12),
+    "a jolt": _jolt,
     "outbreaks": _outbreaks,
     "log-normal series": _log_normal,
     "warming up": lambda rng: red(rng) + 25 * np.exp(-CLOCK / rng.uniform(6, 25, 3)),

@@ -2,23 +2,16 @@
 
 from functools import partial
 
-import numpy as np
-from kinds import blocks, coupled, in_all, red, wandering_cycle
+from kinds import blocks, coupled, in_all, wandering_cycle
 
 ROWS = 2000
-SINCE = np.arange(ROWS)[:, None] - 900
-
-
-def _jolt(rng):
-    decay = (SINCE > 0) * np.exp(-SINCE.clip(0) / rng.uniform(5, 40, 4))
-    return red(rng, ROWS, 4) + rng.uniform(3, 30, 4) * decay
 
 
 def _chain(rng):
     return coupled(rng, {(0, 1): (1, 0.3), (1, 2): (2, 0.3)}, ROWS)
 
 
-QUIET = {"a jolt that dies away": _jolt}
+QUIET = {}
 MIXED = {
     "blocks in two series": in_all(blocks, nodes=2),
     "a cycle in two series": partial(wandering_cycle, nodes=2),

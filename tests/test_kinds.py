@@ -35,7 +35,7 @@ def drawn(make, runs=6):
 
 @pytest.mark.parametrize("kind", [*QUIET, *MIXED])
 def test_no_edge_where_nothing_drives_anything(kind):
-    assert sum(bool(lags(learn(data))) for data in drawn((QUIET | MIXED)[kind])) <= 1
+    assert sum(bool(lags(learn(data))) for data in drawn((QUIET | MIXED)[kind], 12)) <= 2
 
 
 @pytest.mark.parametrize("kind", ["a shared shift", "a shared cycle", "showers", "trial offsets"])
@@ -97,6 +97,8 @@ def test_a_noisy_parent_gives_no_loop_unless_every_loop_is_asked_for():
         ("an outage, held", "stand still"),
         ("an outage, interpolated", "run straight"),
         ("warming up", "settling at the start"),
+        ("steep rises", "S-curve around row"),
+        ("two conditions' responses", "responses that differ among trials"),
         ("periodic pulses", "cycle of 45 samples"),
         ("log-normal series", "logarithmic scale"),
     ],

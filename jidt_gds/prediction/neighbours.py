@@ -21,7 +21,7 @@ from .constants import CONSTANTS
 from .predictor import LINEAR, Given, Predictor
 from .screen import SOURCE_BINS, screened
 
-VERSION = 3
+VERSION = 4
 """Raise it when the regressions or score tests change, so that checkpoints start afresh."""
 NEAR = "near"
 """The basis of a given value that joins the prediction in Z."""

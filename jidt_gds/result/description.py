@@ -201,7 +201,8 @@ def _selection(result: LearnedGraph) -> Iterator[str]:
 
 def _checks(settings: Settings) -> Iterator[str]:
     yield (
-        "We discarded links that a noisily observed node could account for, and links that "
+        "We discarded links that a noisily observed node or a hidden narrow-band signal could "
+        "account for, and links that "
         "instantaneous mixing could account for unless they were asymmetric in time."
     )
     if settings["horizon"] == 1:

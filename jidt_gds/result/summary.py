@@ -24,6 +24,7 @@ LINE_WIDTH = 100
 
 _DOUBTED = {
     Reason.MIXING: "mixing within a sample could explain it",
+    Reason.SHARED: "a signal that the series share could explain it",
     Reason.NOISE: "a noisily recorded node could explain it",
     Reason.FEW_GROUPS: "did not hold across the groups",
 }

@@ -114,12 +114,12 @@ def undoes(sharing: Sharing, link: Link, target: int) -> bool:
 
 
 def acts_at_once(sharing: Sharing, link: Link, target: int) -> bool:
-    """Whether the source's present value leaves nothing of its effect at lag 1."""
+    """Whether the source's present value leaves nothing of its effect at lags 1 and 2."""
     prediction = sharing.predictor.predict(target, link.given)
     fit, read = prediction.plain, sharing.predictor.sources.filled
-    now, before = (
-        fit.unexplained(read(link.source.node, Block(lag), prediction.rows)) for lag in (0, 1)
+    now, *before = (
+        fit.unexplained(read(link.source.node, Block(lag), prediction.rows)) for lag in (0, 1, 2)
     )
-    both = np.array([fit.residual, before])
-    both -= np.outer(both @ now, now) / max(float(now @ now), 1e-300)
-    return bool(abs(correlation_z(both, both != 0)[0, 1]) < CONSTANTS.mixing_z + 0.6)
+    left = np.array([fit.residual, *before])
+    left -= np.outer(left @ now, now) / max(float(now @ now), 1e-300)
+    return bool(np.abs(correlation_z(left, left != 0)[0, 1:]).max() < _CLEAR)

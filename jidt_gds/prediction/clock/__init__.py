@@ -14,7 +14,18 @@ from ...series.recording import Recording
 from ..constants import CONSTANTS
 from ..regression import Fit, local_weights
 from .autoregression import Autoregression, shared_evidence
-from .terms import MOST_TERMS, ClockTerm, Spectrum, drift, jumps_in, rise, s_curves, settling, shift
+from .terms import (
+    MOST_TERMS,
+    ClockTerm,
+    Spectrum,
+    drift,
+    jolt,
+    jumps_in,
+    rise,
+    s_curves,
+    settling,
+    shift,
+)
 from .trials import without_trial_effects
 
 _PATIENCE = 5
@@ -115,7 +126,8 @@ def _proposed(
 ) -> ClockTerm:
     """The term with the most evidence. A pattern is costly, so it is fitted only if it may win."""
     whitened = spectrum.whitened().astype(np.float32)
-    found = filter(None, [spectrum.line(whitened), drift(model), settling(model), shift(model)])
+    slow = (propose(model) for propose in (drift, settling, jolt, shift))
+    found = filter(None, [spectrum.line(whitened), *slow])
     term = max([*found, *(rise(model, *curve) for curve in curves)], key=lambda term: term.evidence)
     pattern = spectrum.pattern(whitened, term.evidence)
     return pattern if pattern and pattern.evidence > term.evidence else term

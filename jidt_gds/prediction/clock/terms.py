@@ -1,4 +1,4 @@
-"""Propose the next term of a clock: a drift, a settling, a level shift, an S-curve or a cycle."""
+"""Propose the next term of a clock: a drift, a settling, a jolt, a shift, an S-curve or a cycle."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -7,7 +7,7 @@ import numpy as np
 from numpy.polynomial.legendre import legvander
 from scipy import fft
 
-from ...arrays import Floats, Ints
+from ...arrays import Bools, Floats, Ints
 from ..constants import CONSTANTS
 from ..regression import MOST_VALUES, orthonormal
 from .autoregression import Autoregression, shared_evidence
@@ -16,6 +16,10 @@ MOST_TERMS = 20
 _JUMP_WIDTHS = (8, 24)
 _ONE_STEP, _STEEP = 0.6, 20
 """An S-curve is tried if a step explains this share of a series, and kept if so many would fit."""
+_JOLT = 5
+"""In standard deviations."""
+_BEYOND_STEP = 40
+"""What a curve must add to a level shift's chi-square, which takes no account of memory."""
 _SETTLING_TIMES = (4, 10, 25, 60)
 _MEDIAN_CHI_SQUARED = 0.455
 _MOST_HARMONICS = 30
@@ -59,11 +63,26 @@ def drift(model: Autoregression) -> ClockTerm:
 
 def settling(model: Autoregression) -> ClockTerm | None:
     """What is left of the starting values, as while an instrument warms up."""
+    return _decay(model, model.position, "a settling at the start")
+
+
+def jolt(model: Autoregression) -> ClockTerm | None:
+    """What is left of the largest shock that two series had at once, as after a knock."""
+    shocks = model.residuals[:, :-3]
+    lasting = model.table[:, 0, 3:] * shocks > shocks**2 / 2  # unlike a spike
+    sizes = lasting * len(model.rows) * shocks**2 / model.squares[:, None]
+    if len(sizes) < 2 or (second := np.partition(sizes, -2, axis=0)[-2]).max() < _JOLT**2:
+        return None
+    start = model.rows[np.argmax(second)]
+    since = np.arange(model.n_samples) - start
+    return _decay(model, since, f"a jolt at row {start}", since == 0, since == 1, since >= 0)
+
+
+def _decay(model: Autoregression, since: Ints, name: str, *others: Bools) -> ClockTerm | None:
     if not (times := [time for time in _SETTLING_TIMES if 10 * time <= model.n_samples]):
         return None
-    waves = np.exp(-np.minimum(model.position / np.c_[times], 50))
+    waves = np.vstack([np.exp(-np.clip(since / np.c_[times], 0, 50)) * (since >= 0), *others])
     evidence = float(shared_evidence(model.ratios(waves)[:, -1], len(waves)))
-    name = "a settling at the start"
     return ClockTerm(evidence, waves, name, CONSTANTS.penalty * len(waves), slow=False, once=True)
 
 
@@ -98,8 +117,10 @@ def s_curves(series: Floats) -> list[tuple[int, Floats]]:
             )[0]
             moved, widened = np.clip(-np.array([along, across]) / (height + 1e-300), -1, 1)
             middle, width = middle + moved * width, max(width * np.exp(widened), 0.5)
-        if 1 < width < n / _STEEP:
-            found.append((round(middle), _s_curve(time, middle, width)))
+        waves = _s_curve(time, middle, width)
+        left = 1 - np.corrcoef(waves[0], values)[0, 1] ** 2 if 0 < middle < n else 1
+        if width < n / _STEEP and 1 - shares.max() > left * np.exp(_BEYOND_STEP / n):
+            found.append((round(middle), waves))
     return found
 
 

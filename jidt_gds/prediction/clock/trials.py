@@ -14,7 +14,7 @@ from .autoregression import Autoregression, shared_evidence
 
 _LONG_TRIAL = 40
 """In a shorter trial, its own course may be all that shows of the response to another series."""
-_KINDS, _MOST_KINDS, _TRIALS_PER_KIND = "responses that differ among trials", 4, 4
+_KINDS, _MOST_KINDS, _TRIALS_PER_KIND = "responses that differ among trials", 4, 8
 _MOST_TRIALS, _ROTATIONS, _CLEAR = 200, 8, 2.5
 _PARTS = 12
 """A response is smoothed over one of so many parts of a trial."""
