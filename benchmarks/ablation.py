@@ -46,7 +46,7 @@ PARTS = {
     "KSG": patch.object(tester.EdgeTester, "_suits_ksg", _never),
     "the check for noise": patch.object(leaks.Leaks, "_could_hide", _never),
     "the check for mixing": patch.object(mixing, "could_explain", _never),
-    "the check for shared bands": patch.object(bands, "_is_hidden", _never),
+    "the check for shared bands": patch.object(bands, "_weight", _never),
     "weak links": patch.object(edges, "lower_threshold", _never),
     "skew": patch.object(edges, "_orient", _never),
     "Granger in the ranking": patch.object(

@@ -16,7 +16,7 @@ from scipy import stats
 
 from jidt_gds import compare, learn_structure, optimal_causation_entropy, significance, simulate
 
-FIRST_SEED = 70_000
+FIRST_SEED = 80_000
 """The method's settings were chosen on seeds below 1,000."""
 
 

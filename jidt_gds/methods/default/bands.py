@@ -57,8 +57,8 @@ class Bands:
         pairs = np.array(sorted({*others, *((min(pair), max(pair)) for pair in edges)}))
         cross = [self._cross(*map(self._innovations, pair)) for pair in pairs.tolist()]
         for band in islice(_bands_in(np.array(cross)), _MOST_BANDS):
-            if _is_hidden(band, at_once[*pairs.T]):
-                self._add(band, pairs)
+            if weight := _weight(band, at_once[*pairs.T]):
+                self._add(band._replace(z=weight * band.z), pairs)
 
     def blur(self, link: Link, target: int) -> bool:
         """Whether the pair shares enough in a brief wave, which a fast link could leave as well."""
@@ -126,15 +126,18 @@ def _bands_in(cross: Floats) -> Iterator[_Band]:
         evidence[:, np.abs(_FREQUENCIES - _FREQUENCIES[j]) * widths[i] < 4] = 0
 
 
-def _is_hidden(band: _Band, at_once: Floats) -> bool:
-    """Whether the residuals follow it at lag 0. A lasting cycle may pass through zero there.
+def _weight(band: _Band, at_once: Floats) -> float:
+    """How far it counts as a hidden signal: fully, if the residuals follow it at lag 0.
 
-    A brief wave is what any feedback leaves, and a hidden one would show plainly.
+    A brief wave is what any feedback leaves, and a hidden one would show plainly. Two kinds count
+    by half, since links make them too: the shortest slow wave, as from a noisy source, and a
+    lasting cycle that lag 0 does not show, as from an oscillator.
     """
     expected = (band.z - 0.5).clip(0) * band.cosine
-    lasting = band.frequency > 0 and band.width == _LASTING
     needed = CONSTANTS.band_z * (2 if band.width == _BRIEF else 1)
-    return lasting or bool(expected @ at_once > needed * np.linalg.norm(expected))
+    if expected @ at_once > needed * np.linalg.norm(expected):
+        return 0.5 if band.width == _SLOW else 1
+    return 0.5 * (band.frequency > 0 and band.width == _LASTING)
 
 
 def _innovations(predictor: Predictor, size: int, node: int) -> np.ndarray:
