@@ -69,7 +69,9 @@ def without_trial_effects(series: Floats, recording: Recording) -> TrialEffects:
         scaled = centred - _fitted(centred, trial, _fitted(centred, position))
         series = np.where(gain, scaled, series - evoked * _fitted(series, position))
         offset |= gain
-    for _ in range(min(_MOST_KINDS, n_trials // _TRIALS_PER_KIND) * long):
+    # What only one group lost would pass for a difference between groups.
+    pooled = recording.groups is None or len(np.unique(recording.groups)) > 1
+    for _ in range(min(_MOST_KINDS, n_trials // _TRIALS_PER_KIND) * (long and pooled)):
         if (scores := _kind_of_trial(series, recording)) is None:
             break
         # Each series gets its own gains, since one shared score would pass their noise around.
