@@ -33,7 +33,16 @@ def drawn(make, runs=6):
     return [make(np.random.default_rng(seed)) for seed in range(100, 100 + runs)]
 
 
-@pytest.mark.parametrize("kind", [*QUIET, *MIXED])
+ABOVE_ALPHA = ["skewed shocks", "the blocks of a task", "a wandering cycle"]
+"""These give an edge in about a tenth of runs, as docs/accuracy.md says."""
+
+
+@pytest.mark.parametrize("kind", ABOVE_ALPHA)
+def test_few_edges_where_a_hidden_signal_is_hard_to_tell(kind):
+    assert sum(bool(lags(learn(data))) for data in drawn(MIXED[kind], 40)) <= 8
+
+
+@pytest.mark.parametrize("kind", [kind for kind in QUIET | MIXED if kind not in ABOVE_ALPHA])
 def test_no_edge_where_nothing_drives_anything(kind):
     assert sum(bool(lags(learn(data))) for data in drawn((QUIET | MIXED)[kind], 12)) <= 2
 
