@@ -1,5 +1,6 @@
 """Names, lags and p-values as text, alike in summaries, files and plots."""
 
+import re
 import unicodedata
 from collections.abc import Hashable, Mapping
 from typing import Any, NamedTuple
@@ -38,7 +39,8 @@ class LagUnit(NamedTuple):
     is_time: bool = False
 
     def number(self, lag: float) -> str:
-        return f"{lag * self.step:,.5g}"
+        span = lag * self.step
+        return f"{round(span) if self.is_time and span >= 100 else span:,.5g}"
 
     def spell(self, lag: float) -> str:
         name = self.name
@@ -52,7 +54,9 @@ def lag_unit(settings: Mapping[str, Any]) -> LagUnit:
     step, name = settings.get("time_step", 0), printable(settings.get("time_unit", ""))
     if not step > 0 or (step == 1 and name in ("", "sample")):
         return LagUnit()
-    if name != "s":
+    if unit := re.fullmatch(rf"(?i:time) ?[(\[_]({'|'.join(_SECONDS)})[)\]]?", name):
+        step *= _SECONDS[unit[1]]
+    elif name != "s":
         return LagUnit(step, f"units of {name or 'the index'}")
     months = round(step / _DAY / 30.44)
     if months and abs(step / _DAY - 30.44 * months) < 1:

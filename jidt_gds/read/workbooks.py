@@ -9,6 +9,7 @@ from zipfile import BadZipFile
 
 import pandas as pd
 
+from ..series.dtypes import plain
 from ..series.messages import listing, look_up, spell
 from .cells import is_value
 from .options import Options, extra
@@ -19,7 +20,7 @@ from .text import parse_lines
 def read_parquet(path: Path, options: Options) -> Table:
     pyarrow = extra("pyarrow", "Parquet", "parquet")
     try:
-        return Table(pd.read_parquet(path), decimal=options.decimal or ".")
+        return Table(plain(pd.read_parquet(path)), decimal=options.decimal or ".")
     except (pyarrow.ArrowException, OSError) as error:
         raise ValueError(f"it is damaged or is not a Parquet file ({error})") from error
 

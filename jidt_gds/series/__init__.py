@@ -1,6 +1,13 @@
 """Check the user's data once, and hold them as a `Recording`."""
 
-from .conversion import as_network, as_recording, as_table, left_out_note, trials_of
+from .conversion import (
+    as_network,
+    as_recording,
+    as_table,
+    left_out_note,
+    trials_of,
+    warn_of_left_out,
+)
 from .preparation import standardised
 from .recording import Recording
 from .roles import joined
@@ -14,4 +21,5 @@ __all__ = [
     "left_out_note",
     "standardised",
     "trials_of",
+    "warn_of_left_out",
 ]

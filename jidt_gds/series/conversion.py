@@ -1,5 +1,6 @@
 """Check the user's data once, and hold them in the one form that every later step takes."""
 
+import warnings
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -10,20 +11,26 @@ import pandas as pd
 from ..arrays import Floats
 from .axes import as_trials, axis_names
 from .design import columns_by_node, mask_on_time_axis, trial_labels
-from .labelled import labelled_trials
+from .dtypes import plain
+from .labelled import is_labelled, known, labelled_trials
 from .recording import Recording, z_scores
 from .remarks import too_many_symbols, why_no_node
-from .time_axis import notes_of, on_time_axis
+from .time_axis import check_rates, notes_of, on_time_axis
+from .time_column import TELLS_TIME, holds_times, is_time_name
 
 MAX_NODES = 1_000
 
 
 def trials_of(data: Any, axes: str | Sequence[str] | None = None) -> list[Any]:
     """The array or table of each trial, with time down its rows."""
-    parts = data if isinstance(data, list | tuple) else [data]
-    if parts and (tables := labelled_trials(parts[0], axes)):
-        return tables + [trial for part in parts[1:] for trial in trials_of(part, axes)]
-    first = data[0] if isinstance(data, list | tuple) and len(data) else None
+    if is_labelled(data):
+        return labelled_trials(data, axes)
+    data, first = known(data), None
+    if isinstance(data, list | tuple) and data and not pd.api.types.is_scalar(data[0]):
+        data = list(map(known, data))
+        if any(map(is_labelled, data)):
+            return [trial for part in data for trial in trials_of(part, axes)]
+        first = data[0]
     if axes is None:
         return (
             list(data) if isinstance(first, np.ndarray | pd.Series) or _is_table(first) else [data]
@@ -53,14 +60,19 @@ def _shape(data: Any) -> tuple[int, ...]:
 
 
 def as_table(data: Any) -> pd.DataFrame:
-    """One trial as a DataFrame. A lone series is a node, whatever its name."""
+    """One trial as a DataFrame of plain types. A lone series is a node, whatever its name."""
+    return plain(_framed(data))
+
+
+def _framed(data: Any) -> pd.DataFrame:
     if isinstance(data, pd.Series):
         return data.to_frame().set_axis(pd.RangeIndex(1), axis="columns")
     if isinstance(data, pd.DataFrame):
         return data
     if isinstance(data, dict):
+        series = {name: _entry(each) for name, each in data.items()}
         try:
-            return pd.DataFrame(data)
+            return pd.DataFrame(series)
         except ValueError as error:
             raise ValueError(
                 f"a dict must map names to series of one length ({error}); give trials as a list"
@@ -72,11 +84,15 @@ def as_table(data: Any) -> pd.DataFrame:
             'as in axes="trial,time,node"'
         )
     if len(shape) not in (1, 2):
-        raise ValueError(
-            f"the data must be an array, a DataFrame or a list of them, not {type(data).__name__}; "
-            "read_series reads a file"
-        )
-    return pd.DataFrame(data)
+        raise ValueError(f"the data must be an array with time down its rows, not of shape {shape}")
+    return pd.DataFrame(data if isinstance(data, np.ndarray | Sequence) else np.asarray(data))
+
+
+def _entry(series: Any) -> Any:
+    """A value of a dict, with its times if it has any."""
+    if not is_labelled(series):
+        return series if pd.api.types.is_scalar(series) else known(series)
+    return pd.concat(labelled_trials(series, None), axis=1, sort=False).squeeze("columns")
 
 
 def as_network(
@@ -155,6 +171,7 @@ def as_recording(trials: list[pd.DataFrame], *, discrete: bool, least: int = 1) 
             raise ValueError(
                 f"too few rows in trial {number}: {len(trial)}; time must run down the rows"
             )
+    check_rates(trials)
     table = pd.concat(trials) if len(trials) > 1 else trials[0]
     words = {name: why for name in columns.tolist() if (why := why_no_node(table[name], discrete))}
     if len(columns) - len(words) < least:
@@ -171,11 +188,20 @@ def left_out_note(name: Hashable, why: str) -> str:
     return f"Column {name!r} {why}"
 
 
+def warn_of_left_out(recording: Recording) -> None:
+    """For a function whose result has no notes. That dates are no node is no news."""
+    is_dated = is_time_name(recording.index.name) or holds_times(pd.Series(recording.index))
+    for note in recording.notes:
+        if not (is_dated and note.endswith(TELLS_TIME)):
+            warnings.warn(note, stacklevel=3)
+
+
 def _column(name: Hashable, column: pd.Series, discrete: bool) -> Floats:
     if column.dtype == object:
         column = column.infer_objects()
     if column.dtype.kind in "biuf":
-        values = column.to_numpy(np.float64, na_value=np.nan)
+        # R's NA is a signalling NaN, which NumPy's nanmax and the like do not skip.
+        values = np.where(column.isna(), np.nan, column).astype(np.float64)
     elif discrete or column.isna().all():
         values = np.where(column.isna(), np.nan, pd.factorize(column, sort=True)[0])
     else:

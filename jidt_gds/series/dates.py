@@ -43,7 +43,7 @@ def past_midnight(clock: pd.Series) -> pd.Series:
     """Times of day that run on through midnight, as time since the first day began."""
     steps = clock.diff()
     wraps = steps < -_DAY / 2
-    if (steps[~wraps] < pd.Timedelta(0)).any() or clock.max() >= _DAY:
+    if (steps[~wraps] < pd.Timedelta(0)).any() or (clock // _DAY).any():
         return clock
     return clock + wraps.cumsum() * _DAY
 

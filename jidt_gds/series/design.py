@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Bools, Ints
+from .dtypes import plain_index
 from .messages import listing, look_up
 from .time_axis import original_rows
 
@@ -18,6 +19,9 @@ def mask_on_time_axis(
     mask = mask.tolist() if isinstance(mask, np.ndarray) and mask.ndim == 0 else mask
     several = isinstance(mask, list | tuple | np.ndarray) and len(mask) > 0
     masks = list(mask) if several and np.ndim(mask[0]) else [mask] * len(tables)
+    ends = np.cumsum([len(table) for table in tables])
+    if several and len(mask) == ends[-1] and not np.ndim(mask[0]):  # as for a Raw with joins
+        masks = np.split(np.asarray(mask, object), ends[:-1])
     if len(masks) != len(tables):
         raise ValueError(
             f"mask has {len(masks)} arrays for {len(tables)} trial(s); give one flat array for "
@@ -39,8 +43,9 @@ def _flags(mask: Any, table: pd.DataFrame, owner: str) -> Bools:
             f"mask has shape {np.shape(mask)}, but {owner} {len(table)} rows; give one True or "
             "False for each row"
         )
-    if isinstance(mask, pd.Series) and mask.index.is_unique and table.index.isin(mask.index).all():
-        mask = mask.loc[table.index]
+    if isinstance(mask, pd.Series) and mask.index.is_unique:
+        mask = mask.set_axis(plain_index(mask.index))
+        mask = mask.loc[table.index] if table.index.isin(mask.index).all() else mask
     values = pd.Series(np.asarray(mask, object))
     if not (valid := values.isin([True, False])).all():
         raise ValueError(
@@ -52,9 +57,12 @@ def _flags(mask: Any, table: pd.DataFrame, owner: str) -> Bools:
 
 def trial_labels(labels: Any, n_trials: int, argument: str) -> tuple[Ints, list[Hashable]]:
     """Each trial's label as a number, in order of first appearance, and the labels."""
-    if isinstance(labels, str | Mapping | set | pd.DataFrame) or not isinstance(labels, Iterable):
+    if hasattr(labels, "__array__") and not hasattr(labels, "tolist"):  # such as a coordinate
+        labels = np.asarray(labels)
+    labels = labels.tolist() if hasattr(labels, "tolist") else labels
+    if isinstance(labels, str | Mapping | set) or not isinstance(labels, Iterable):
         raise ValueError(f"{argument} must be a list with one label for each trial")
-    labels = list(labels.tolist() if hasattr(labels, "tolist") else labels)
+    labels = list(labels)
     if len(labels) != n_trials:
         raise ValueError(
             f"{argument} has {len(labels)} label(s) for {n_trials} trial(s); give one for each "

@@ -10,6 +10,7 @@ import pandas as pd
 
 from .conversion import as_recording, as_table, left_out_note, trials_of
 from .design import mask_on_time_axis
+from .labelled import is_labelled
 from .recording import Recording
 from .time_axis import notes_of, on_time_axis
 from .time_column import holds_times, is_time_name
@@ -23,6 +24,10 @@ def joined(
     A `mask` goes with the rows of the target.
     """
     given = {role: trials_of(data) for role, data in roles.items()}
+    for role, data in roles.items():
+        if any(map(is_labelled, data[:1] if isinstance(data, list | tuple) else [data])):
+            for name, why in notes_of(map(as_table, given[role])).items():
+                warnings.warn(f"{role}: {left_out_note(name, why)}", stacklevel=1)
     lead = "target" if "target" in roles else next(iter(roles))
     n_trials = len(given[lead])
     if n_trials == 1:  # beside one trial, a list means several series
@@ -54,7 +59,9 @@ def _lined_up(
 
     An array takes the index of a series as long as it.
     """
-    indexes = {len(p): p.index for _, p in trial if isinstance(p, pd.Series | pd.DataFrame)}
+    indexes = {
+        len(p): as_table(p).index for _, p in trial if isinstance(p, pd.Series | pd.DataFrame)
+    }
     tables, originals = defaultdict(list), dict[str, pd.DataFrame]()
     for role, part in trial:
         table = as_table(part)

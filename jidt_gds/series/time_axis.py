@@ -1,20 +1,22 @@
 """Order a table by time and give each missing sample a row."""
 
 import zlib
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from ..arrays import Ints
+from .dtypes import plain
 from .messages import NO_TIME, Place, row_number, spell
 from .remarks import holds_text
 from .sampling import Sampling, UnevenError, find_sampling
-from .time_column import TimeOptions, holds_times, read_times, take_time
+from .time_column import POSITION, TimeOptions, holds_times, read_times, take_time
 
 _CELLS_FILLED_FREELY = 10_000_000
 _CELLS_FILLED_AT_MOST = 50_000_000
 _SHORTENED_GAP = 10_000
+_UNLIKE_STEPS = 1.01
 _FILLED = "jidt_gds_filled"
 """The key in `attrs` for a checksum of the times, once their gaps are filled. Made-up times
 beside rounded ones, or a shortened gap, would not pass for even a second time."""
@@ -33,6 +35,7 @@ def on_time_axis(frame: pd.DataFrame) -> pd.DataFrame:
             "the data has a MultiIndex; give each node a column (DataFrame.unstack) "
             "and pass repeated trials as a list of DataFrames"
         )
+    frame = plain(frame)
     if len(frame) < 2 or not frame.columns.is_unique:
         return frame
     times, notes = _own_times(frame)
@@ -46,6 +49,23 @@ def original_rows(frame: pd.DataFrame, timed: pd.DataFrame) -> Ints:
     if timed is frame:
         return np.arange(len(frame))
     return np.asarray(_own_times(frame)[0].get_indexer(timed.index))
+
+
+def check_rates(trials: Sequence[pd.DataFrame]) -> None:
+    """Refuse trials with unlike sampling steps, in which one lag would mean unlike times."""
+    steps: dict[bool, dict[int, pd.Index]] = {False: {}, True: {}}  # of numbers, and of times
+    for number, times in enumerate(trial.index for trial in trials):
+        times = times.to_timestamp() if isinstance(times, pd.PeriodIndex) else times
+        if times.dtype.kind in "mMf" or times.name not in (None, POSITION):
+            steps[times.dtype.kind in "mM"][number] = times[1:] - times[:-1]
+    for own in filter(None, steps.values()):
+        slow, fast = max(own, key=lambda i: own[i].min()), min(own, key=lambda i: own[i].max())
+        if (long := own[slow].min()) / (short := own[fast].max()) > _UNLIKE_STEPS:
+            form = "" if isinstance(long, pd.Timedelta) else "g"
+            raise ValueError(
+                f"trial {slow} has a sample every {long:{form}}, but trial {fast} every "
+                f"{short:{form}}; resample them to one rate, or pass arrays to pool their rows"
+            )
 
 
 def _own_times(frame: pd.DataFrame) -> tuple[pd.Index, dict[Hashable, str]]:
