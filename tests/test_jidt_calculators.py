@@ -69,10 +69,8 @@ def test_transfer_entropy_is_jidts(engine, estimator, algorithm):
         expected = np.array(own.computeLocalOfPreviousObservations())[5:]
     options = {"lag": 3, "delay": 2, "k": 5, "theiler": 7, "engine": engine}
     dimension = {"source": 2, "target": 3, "conditionals": 1}
-    # All our terms start where the widest embedding would at the longest lag, two samples later.
-    x, y, z = (np.r_[np.nan, np.nan, each] for each in (X, Y, Z))
     found = jidt_gds.local_transfer_entropy(
-        x, y, z, dimension=dimension, estimator=estimator, **options
+        X, Y, Z, dimension=dimension, estimator=estimator, **options
     )
     assert_allclose(found.dropna(), expected, atol=1e-9)
 

@@ -13,7 +13,7 @@ from ..methods.common import DEFAULT_ALPHA
 from ..methods.experiments.conditions import contrast
 from ..methods.experiments.relabelling import Design
 from ..options import Auto, Folder, Options, PerNode
-from ..series import as_network
+from ..series import as_network, warn_of_left_out
 from ..series.design import trial_labels
 from ..series.messages import listing
 
@@ -65,6 +65,7 @@ def compare_conditions(
     options = Options.among(locals())
     level = options.alpha or DEFAULT_ALPHA
     recording = as_network(trials, discrete=options.discrete, axes=axes, mask=mask, groups=groups)
+    warn_of_left_out(recording)
     codes, labels = trial_labels(conditions, recording.n_trials, "conditions")
     if len(labels) != 2:
         found = "only one condition" if len(labels) == 1 else f"{len(labels)} conditions"

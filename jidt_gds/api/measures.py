@@ -199,7 +199,7 @@ def _opened_roles(
         for group, dimension, delay in zip(columns.values(), dimensions, delays, strict=True)
     ]
     first = Source(0, int(lag or options.horizon), PAST)
-    reading = {"lags": [first.lag], "own_past": target > 0}
+    reading = {"lags": [first.lag], "own_past": target > 0, "one_term": True}
     if not _is_chosen(options.dimension, named, target):
         recording = prepared(recording, options, drop_outliers=False)
         embedding = delay_embedding(recording, nodes, options, **reading)
@@ -244,7 +244,7 @@ def _regressed(
         0, n_rows
     )
     own = replace(own, k=k, theiler=theiler)
-    plain = delay_embedding(series, nodes, own, lags=[lag], own_past=target > 0)
+    plain = delay_embedding(series, nodes, own, lags=[lag], own_past=target > 0, one_term=True)
     return RegressedEmbedding(
         **{field.name: getattr(plain, field.name) for field in fields(plain)}, predictor=predictor
     )

@@ -17,7 +17,7 @@ from ..methods.common import DEFAULT_ALPHA
 from ..methods.experiments.windows import Windows
 from ..methods.regions import ByComponents
 from ..options import Options, check_count, keywords_of
-from ..series import Recording, as_network
+from ..series import Recording, as_network, warn_of_left_out
 from ..terms.progress import is_shown
 from ..testing import EdgeDecision, TestResult
 from .learn import check_groups, learn_structure
@@ -44,7 +44,8 @@ def learn_over_time(
         data: One recording, along which the window slides, or trials, which are lined up at their
             first samples and pooled within each window.
         window: The samples whose futures count in each window. Their pasts may lie before it.
-        step: The samples from one window to the next; `window` unless given.
+        step: The samples from one window to the next; `window` unless given. The last window
+            ends at the last sample, so it may come after a shorter step.
         options: Those of `learn_structure`, except `preset`, `score` and `stability`. `alpha` is
             the chance of any edge in any window, and `max_lag` must be below `window`.
 
@@ -56,6 +57,7 @@ def learn_over_time(
     recording = as_network(
         data, discrete=chosen.discrete, axes=chosen.axes, mask=mask, groups=groups, nodes=nodes
     )
+    warn_of_left_out(recording)
     check_groups(recording, chosen)
     starts = _starts(recording, window, window if step is None else step, chosen)
     allowed = allowed_graphs(
@@ -91,7 +93,7 @@ class _InWindow:
         return default.infer(recording, options, allowed, self.windows)
 
 
-def _starts(recording: Recording, window: int, step: int, options: Options) -> range:
+def _starts(recording: Recording, window: int, step: int, options: Options) -> list[int]:
     check_count("window", 0 if window is None else window)
     check_count("step", step)
     longest, lag = int(recording.position.max()) + 1, options.max_lag or options.horizon
@@ -108,7 +110,7 @@ def _starts(recording: Recording, window: int, step: int, options: Options) -> r
             f"window={window} is too short for the lags: in {recording.n_trials} trial(s) it has "
             f"{window * recording.n_trials} rows, but {MIN_ROWS} are needed; lengthen it"
         )
-    return range(0, longest - window + 1, step)
+    return [*range(0, longest - window, step), longest - window]
 
 
 def _untested(allowed: Space) -> Inference:

@@ -30,7 +30,8 @@ class DelayEmbedding:
     """Every term starts at the same sample, so that without gaps all share their rows.
 
     `lags` are the source lags to try, each read in `basis`. Without `own_past` a term is
-    conditioned only on what it is given, which is what causation entropy needs.
+    conditioned only on what it is given, which is what causation entropy needs. With
+    `one_term`, node 0 is the only source and is never given, so the rows start where JIDT's do.
     """
 
     recording: Recording
@@ -42,11 +43,17 @@ class DelayEmbedding:
     lags: Sequence[int] = ()
     basis: str = PAST
     own_past: bool = True
+    one_term: bool = False
 
     def __post_init__(self) -> None:
         self.lags, self._pasts = self.lags or (self.horizon,), Pasts(self.recording)
-        span = max((node.dimension - 1) * node.delay for node in self.nodes)
-        self.start = max(self.horizon + span, max(self.lags) + span * (self.basis == PAST))
+        every = range(len(self.nodes))
+        self._shared_start = self._start(every, every)
+        self.start = self._start([0], every[1:]) if self.one_term else self._shared_start
+
+    def _start(self, sources: Sequence[int], given: Sequence[int]) -> int:
+        read = [*(each for node in sources for each in self.tried(node)), *map(self.past, given)]
+        return max(reach(blocks) for _, blocks in self._blocks(read))
 
     @property
     def key(self) -> dict[str, Any]:
@@ -62,6 +69,7 @@ class DelayEmbedding:
             "lags": list(self.lags),
             "basis": self.basis,
             "own_past": self.own_past,
+            **({} if self.start == self._shared_start else {"start": self.start}),
         }
 
     def past(self, node: int) -> Source:

@@ -48,7 +48,7 @@ def format_1_fingerprint(calculator: Calculator) -> str | None:
     if NUMERICS != 1 or not isinstance(embedding, DelayEmbedding):
         return None
     key, recording = embedding.key, embedding.recording
-    if recording.mask is not None:
+    if recording.mask is not None or "start" in key:
         return None
     names = ("estimator", "horizon", "k", "theiler", "lags", "own_past")
     settings = {"shape": key["basis"], **{name: key[name] for name in names}}
