@@ -36,6 +36,18 @@ _BEGINNINGS = {
 }
 _HEAD = 8192
 
+# The columns or attributes that each kind of table may have. Any other is somebody's work.
+_EDGE_FIELDS = (
+    b"source target transfer_entropy pvalue lag conditioned_on estimator threshold "
+    b"pvalue_is_bound n_rows evidence sign low high prevalence"
+)
+_FIELDS = {
+    EDGE_LIST: _EDGE_FIELDS + b" stability",
+    WINDOWS: _EDGE_FIELDS + b" kept reason start",
+    CONTRAST: b"source target difference low high pvalue significant",
+}
+_GRAPH_FIELDS = {b"directed", b"multigraph", b"graph", b"unit", b"nodes", b"edges", b"id"}
+
 
 def add_force(parser: "argparse._ActionsContainer") -> None:
     parser.add_argument(
@@ -67,6 +79,20 @@ def check_outputs(
         is_like = any(re.match(form, head, re.DOTALL) for form in _BEGINNINGS[kind])
         if head and not (is_like or args.force):
             raise _in_the_way(f"--{option} {path}", f"is not {kind}")
+        if head and kind in _FIELDS and not args.force and (extra := _other_fields(path, kind)):
+            raise _in_the_way(f"--{option} {path}", f"has more than {kind}: {extra}")
+
+
+def _other_fields(path: str, kind: str) -> str:
+    """The names in a CSV, JSON or GraphML file that its kind does not have."""
+    content = Path(path).read_bytes()
+    if content.startswith(b"source,"):
+        names = content.splitlines()[0].split(b",")
+    else:
+        form = rb'[{,]\s*"([^"]*)":' if content.startswith(b"{") else rb'attr\.name="([^"]*)"'
+        names = [name for name in re.findall(form, content) if name not in _GRAPH_FIELDS]
+    others = (name for name in dict.fromkeys(names) if name not in _FIELDS[kind].split())
+    return ", ".join(repr(name.decode(errors="replace")) for name in others)
 
 
 def write_recording(content: bytes, path: str, *, force: bool) -> None:

@@ -18,6 +18,7 @@ from ..series.time_column import POSITION, find_time_columns, is_time_name
 from .array_files import read_matlab, read_numpy
 from .cells import typed
 from .options import Options
+from .other_files import check_name
 from .several import join_files, match_trials
 from .table import Table
 from .text import read_text
@@ -32,8 +33,6 @@ _TABLE_READERS: dict[str, Callable[[Path, Options], Table]] = {
     ".parquet": read_parquet,
     ".pq": read_parquet,
 }
-_UNREAD = {".xls", ".ods", ".pkl", ".pickle", ".h5", ".hdf5", ".nc", ".json", ".edf"}
-_UNREAD |= {".zip", ".bz2", ".xz", ".zst"}
 
 
 def read_series(
@@ -143,10 +142,7 @@ def _settled(frame: pd.DataFrame) -> pd.DataFrame:
 
 def _load(path: Path, options: Options) -> Table | list[Table]:
     suffix = path.suffix.lower()
-    if suffix in _UNREAD:
-        raise ValueError(
-            f"{suffix} files are not read; save it as text, .npy, .npz, .mat, .xlsx or .parquet"
-        )
+    check_name(path)
     path.stat()  # so that a missing file is not reported as a damaged one
     if suffix in _ARRAY_READERS:
         return _ARRAY_READERS[suffix](path, options)

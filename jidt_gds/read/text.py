@@ -20,6 +20,7 @@ from .cells import MISSING, decimal_mark, is_number, is_value
 from .layout import Layout, Row, column_labels, find_layout, usual_width
 from .monthly import month_of, under_names, under_years
 from .options import Options
+from .other_files import check_content
 from .table import Table
 
 _SAMPLE_ROWS = 600
@@ -56,7 +57,8 @@ class Lines:
 
 
 def read_text(path: Path, options: Options) -> Table:
-    text = _decode(_content(path), options.encoding)
+    check_content(content := _content(path))
+    text = _decode(content, options.encoding)
     return parse_lines(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), options)
 
 
@@ -73,6 +75,11 @@ def parse_lines(raw: list[str], options: Options, unit: str = "line") -> Table:
     if not layout.data:
         raise ValueError("there are column names but no rows of data")
     start = layout.data[0].line
+    if layout.names is None and all(re.match(r"\w+ ?=", row.cells[0]) for row in layout.data):
+        raise ValueError(
+            f"it holds settings, such as {lines[start - 1][:40]!r} in {unit} {start}, not a table; "
+            "name the file that holds the series"
+        )
     if layout.names is None and options.header is None:
         layout = replace(
             layout,
