@@ -41,11 +41,9 @@ def known(data: Any) -> Any:
     if hasattr(kind, "__array__") and _LABELS.isdisjoint(dir(data)):
         return data
     package = kind.__module__.partition(".")[0]
-    remedy = (
-        "read_series reads a file"
-        if package in ("builtins", "pathlib")
-        else f"turn this object of {package} into a DataFrame with time as its index"
-    )
+    remedy = f" of {package}; turn it into a DataFrame of pandas, with time as its index"
+    if package in ("builtins", "pathlib"):
+        remedy = "; read_series reads a file"
     raise ValueError(
-        f"the data must be an array, a DataFrame or a list of them, not {kind.__name__}; {remedy}"
+        f"the data must be an array, a DataFrame or a list of them, not {kind.__name__}{remedy}"
     )
