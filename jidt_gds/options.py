@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from .engines import BINNED, ENGINES, ESTIMATORS, Estimator, Null, from_function
+from .model.offers import ALL_RIVALS
 from .series.recording import Recording
 from .terms.surrogates import SURROGATES
 
@@ -37,6 +38,7 @@ class Options:
     atol: float | None = None
     search: str | None = None
     acyclic: bool | None = None
+    allow_for: Sequence[str] | None = None
     max_parents: int | None = None
     estimator: Estimator | None = None
     n_bins: int | None = None
@@ -94,6 +96,7 @@ class Options:
         check_choice("engine", self.engine, ENGINES)
         check_choice("search", self.search, ("auto", "exact", "greedy"))
         check_choice("surrogates", self.surrogates, SURROGATES)
+        self._check_rivals()
         for name in ("horizon", "k", "max_lag", "n_surrogates"):
             check_count(name, getattr(self, name))
         for name in ("theiler", "seed", "max_parents"):
@@ -123,6 +126,16 @@ class Options:
             raise ValueError(f"progress={self.progress!r} must be True or False")
         if self.executor is not None and not hasattr(self.executor, "submit"):
             raise ValueError(f"executor={self.executor!r} must be a concurrent.futures.Executor")
+
+    def _check_rivals(self) -> None:
+        if self.allow_for is None:
+            return
+        if not isinstance(self.allow_for, list | tuple | set | frozenset):
+            raise ValueError(
+                f'allow_for={self.allow_for!r} must be "auto" or a list, such as ["trends"] or []'
+            )
+        for rival in self.allow_for:
+            check_choice("allow_for", "" if rival is None else rival, ALL_RIVALS)
 
 
 def keywords_of(function: Callable[..., Any]) -> list[str]:

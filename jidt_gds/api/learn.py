@@ -1,6 +1,6 @@
 """Learn a network by transfer-entropy scores."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from typing import Any
 
@@ -23,6 +23,7 @@ def learn_structure(
     score: str = "tee",
     alpha: float | None = None,
     acyclic: bool | Auto = "auto",
+    allow_for: Sequence[str] | Auto = "auto",
     search: str = "auto",
     max_lag: int | Auto = "auto",
     max_parents: int | None = None,
@@ -59,12 +60,16 @@ def learn_structure(
         score: "tee" (a penalty from surrogates), "tea" (a chi-squared penalty) or "te" (none).
         alpha: The chance of any edge at all among independent series; 0.05 unless given. With
             the paper's preset it is the level of each parent set, and 0.01 unless given.
-        acyclic: "auto" reports feedback where noise cannot account for it; with the paper's
-            scores it means True. True keeps the best graph without cycles, and False every loop.
+        acyclic: True keeps the best graph without cycles, and False allows feedback. "auto"
+            means False, and with the paper's scores True.
+        allow_for: The rival explanations that a link must beat: all of them, or a list from
+            "trends", "cycles", "shifts", "mixing", "hidden" and "noise". With [] the test is of
+            plain conditional transfer entropy.
         search: "exact", "greedy", or "auto" for exact where that is affordable.
         max_lag: The longest source lag to try, in samples; a quarter of a trial unless given.
         max_parents: The most parents that a node may have.
-        required: Edges that the graph must have, as (source, target) pairs.
+        required: Edges that the graph must have, as (source, target) pairs. An integer as a
+            third item fixes the lag, and 0 directs a link within one sample.
         forbidden: Edges that it may not have.
         period: The length in samples of a cycle that all series share, such as a day.
         mask: True or False for each row: which futures count. Pasts may lie outside it. For
@@ -77,7 +82,7 @@ def learn_structure(
             then give the share of those runs in which each edge appears.
         engine: "jidt", "numba" or "numpy". All give the same result; "numba" is the quickest.
         estimator: "ksg", "ksg2", "gaussian", "discrete" or a function as in `transfer_entropy`.
-            Unless given, score tests and then KSG.
+            Unless given, regression and then KSG.
         dimension: The number of past values (the paper's κ): one for all nodes, a list, or a
             mapping by column name.
         delay: The samples between past values (τ), given in the same ways.
@@ -105,6 +110,9 @@ def learn_structure(
     check_groups(recording, options)
     no_cycles = method is paper if options.acyclic is None else options.acyclic
     allowed = allowed_graphs(recording, required, forbidden, options.max_parents, no_cycles)
+    if method is paper and (allowed.fixed_lags or options.allow_for):
+        name = "allow_for" if options.allow_for else "a lag in required"
+        raise ValueError(f"{name} needs the default method; leave out preset and score")
     by_node = method if method is paper else ByComponents(method)
     result = result_of(by_node.infer(recording, options, allowed), recording, options)
     return with_stability(result, n_runs, by_node, recording, options, allowed)

@@ -14,10 +14,10 @@ from ..embedding.delay import PAST, DelayEmbedding, Node
 from ..engines import KSG
 from ..engines.function import EstimatorFunction
 from ..methods.common import choosers, delay_embedding, open_store, prepared
-from ..methods.predictive import predictor_for
+from ..methods.default.residuals import ResidualEmbedding
+from ..methods.default.run import equations_for
+from ..methods.regressed import RegressedEmbedding
 from ..options import Auto, Options, PerNode, check_choice, check_count, keywords_of, per_node
-from ..prediction.neighbours import ResidualEmbedding
-from ..prediction.residuals import RegressedEmbedding
 from ..series import joined
 from ..series.recording import Recording
 from ..terms import TermStore
@@ -235,16 +235,16 @@ def _regressed(
     delay = nodes[target].delay
     horizon = options.horizon if target else lag  # storage is what the past tells from `lag` on
     own = replace(options, dimension=None, delay=delay if delay > 1 else None, horizon=horizon)
-    predictor = predictor_for(recording, own)
-    for note in predictor.data.notes:
+    equations = equations_for(recording, own)
+    series = equations.data.recording
+    for note in series.notes[len(recording.notes) :]:
         warnings.warn(note, stacklevel=1)
-    series = predictor.recording.with_values(predictor.values)
-    n_rows = len(predictor.rows(nodes[target].columns[0]))
-    k, theiler = ResidualEmbedding(predictor, KSG, range(0), own.k, own.theiler).neighbours(
+    n_rows = len(equations.targets[nodes[target].columns[0]].rows)
+    k, theiler = ResidualEmbedding(equations, KSG, range(0), own.k, own.theiler).neighbours(
         0, n_rows
     )
     own = replace(own, k=k, theiler=theiler)
     plain = delay_embedding(series, nodes, own, lags=[lag], own_past=target > 0, one_term=True)
     return RegressedEmbedding(
-        **{field.name: getattr(plain, field.name) for field in fields(plain)}, predictor=predictor
+        **{field.name: getattr(plain, field.name) for field in fields(plain)}, equations=equations
     )

@@ -11,22 +11,27 @@ import pandas as pd
 from ..graphs import Pair, as_graph
 from ..graphs.learned import UNDIRECTED
 from ..methods import Inference
+from ..methods.experiments.groups import GROUPS
+from ..model import offers
 from ..options import Options
 from ..result import Reason, Result
 from ..series.recording import Recording
-from ..testing import EdgeDecision, EdgeDetails, Objection, TestResult
+from ..testing import EdgeDecision, EdgeDetails, TestResult
 
 _REASON_OF = {
-    Objection.MIXING: Reason.MIXING,
-    Objection.SHARED: Reason.SHARED,
-    Objection.NOISE: Reason.NOISE,
-    Objection.GROUPS: Reason.FEW_GROUPS,
+    offers.TRENDS: Reason.TRENDS,
+    offers.CYCLES: Reason.CYCLES,
+    offers.SHIFTS: Reason.SHIFTS,
+    offers.MIXING: Reason.MIXING,
+    offers.HIDDEN: Reason.SHARED,
+    offers.NOISE: Reason.NOISE,
+    GROUPS: Reason.FEW_GROUPS,
 }
 
 
 def result_of(inference: Inference, recording: Recording, options: Options) -> Result:
     """A result with one candidate for each ordered pair. A forbidden pair has no test."""
-    parents, decisions, score, allowed, settings, inflow, undirected = inference
+    parents, decisions, score, allowed, settings, inflow, undirected, model = inference
     names = recording.node_names
     pairs = [
         (s, t) for s, t in product(range(len(names)), repeat=2) if s != t or allowed.self_links
@@ -47,10 +52,12 @@ def result_of(inference: Inference, recording: Recording, options: Options) -> R
         for row, pair in zip(rows, pairs, strict=True):
             row["prevalence"] = decisions[pair].prevalence if pair in decisions else np.nan
     limited = options.max_parents is not None or allowed.max_parents < len(names) - 1
+    fixed = [[names[s], names[t], lag] for (s, t), lag in sorted(allowed.fixed_lags.items())]
     constraints = {
         "acyclic": allowed.acyclic or ("auto" if options.acyclic is None else False),
         "max_parents": allowed.max_parents if limited else None,
         "required": [[names[s], names[t]] for s, t in pairs if s in allowed.required[t]],
+        **({"required_lags": fixed} if fixed else {}),
         "forbidden": [[names[s], names[t]] for s, t in pairs if (s, t) not in tests],
     }
     nulls = {(names[s], names[t]): test.null for (s, t), test in tests.items() if len(test.null)}
@@ -72,14 +79,21 @@ def result_of(inference: Inference, recording: Recording, options: Options) -> R
         pd.DataFrame(shared, columns=UNDIRECTED),
         pd.Series(inflow, dtype=float),
         profiles,
+        model,
     )
 
 
 def _further(decision: EdgeDecision | None, detailed: bool, options: Options) -> dict[str, Any]:
     """A preset has only the published method's numbers."""
     if detailed:
-        evidence, sign, low, high, _ = (decision and decision.details) or EdgeDetails()
-        return {"evidence": evidence, "sign": sign, "low": low, "high": high}
+        *numbers, _ = (decision and decision.details) or EdgeDetails()
+        at_once = decision is not None and not decision.test.source.lag
+        return {
+            **dict(zip(EdgeDetails._fields, numbers, strict=False)),
+            **({"transfer_entropy": np.nan} if at_once else {}),
+            "mutual_information": decision.test.value if decision and at_once else np.nan,
+            "possible": bool(decision and decision.possible),
+        }
     return {} if options.preset else {"evidence": decision.test.value if decision else np.nan}
 
 
@@ -139,13 +153,13 @@ def _reasons(inference: Inference, pairs: Sequence[Pair]) -> list[Reason]:
         decision = decisions[source, target]
         if source in parents[target] and decision.weak:
             return Reason.WEAK
+        passed = decision.counts if decision.details else decision.test.significant
         if source in parents[target]:
-            return Reason.SIGNIFICANT if decision.test.significant else Reason.RAISES_SCORE
+            return Reason.SIGNIFICANT if passed else Reason.RAISES_SCORE
         if np.isnan(decision.test.value):
             return Reason.TOO_FEW_ROWS
-        objection = decision.objection
-        if objection is Objection.GROUPS or (objection and decision.test.significant):
-            return _REASON_OF[objection]
+        if decision.rival:
+            return _REASON_OF[decision.rival]
         if decision.counts and source in downstream[target]:
             return Reason.CYCLE
         if decision.counts and len(parents[target]) >= allowed.max_parents:
@@ -153,7 +167,6 @@ def _reasons(inference: Inference, pairs: Sequence[Pair]) -> list[Reason]:
         if not decision.counts and decision.counts_alone and parents[target]:
             return Reason.EXPLAINED
         untested = np.isnan(decision.test.pvalue)
-        passed = decision.counts or decision.test.significant
-        return Reason.NO_GAIN if passed or untested else Reason.NOT_SIGNIFICANT
+        return Reason.NO_GAIN if passed or decision.counts or untested else Reason.NOT_SIGNIFICANT
 
     return [reason(*pair) for pair in pairs]

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Ints
+from ..model.model import Model
 
 COLUMNS = [
     "source",
@@ -41,6 +42,7 @@ class LearnedGraph:
         undirected: The pairs that share something within a sample and show no direction.
         inflow: Each node's transfer entropy from all its parents together; NaN if not estimated.
         profiles: For `profile`: three rows, of lags, values and thresholds, by (source, target).
+        model: The fitted equations, or None where the method has none.
     """
 
     nodes: list[Hashable]
@@ -51,6 +53,7 @@ class LearnedGraph:
     undirected: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=UNDIRECTED))
     inflow: pd.Series = field(default_factory=lambda: pd.Series(dtype=float))
     profiles: dict[tuple[Hashable, Hashable], Floats] = field(default_factory=dict)
+    model: Model | None = None
 
     def __post_init__(self) -> None:
         table = self.candidates
@@ -87,7 +90,15 @@ class LearnedGraph:
     def edges(self) -> pd.DataFrame:
         """One row for each edge: source, target, transfer_entropy, pvalue, lag and more."""
         kept = self.candidates[self.candidates["kept"]]
-        return kept.drop(columns=["kept", "reason"]).reset_index(drop=True)
+        return kept.drop(columns=["kept", "reason", "possible"], errors="ignore").reset_index(
+            drop=True
+        )
+
+    @cached_property
+    def possible(self) -> pd.DataFrame:
+        """The candidates that pass their test, but that the rival in `reason` explains as well."""
+        table = self.candidates
+        return table[table.get("possible", table["kept"] & False)].reset_index(drop=True)
 
     @cached_property
     def graph(self) -> nx.DiGraph:

@@ -1,7 +1,7 @@
 """The graphs that a search may choose from, and what it knows of a score."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import combinations
 from math import comb
 from typing import NamedTuple, Protocol, Self
@@ -39,6 +39,7 @@ class Space:
     max_parents: int
     acyclic: bool
     self_links: bool = False
+    fixed_lags: Mapping[Pair, int] = field(default_factory=dict)
 
     @classmethod
     def unconstrained(cls, n_nodes: int, *, acyclic: bool) -> Self:
@@ -55,6 +56,10 @@ class Space:
     def sources(self, target: int) -> Parents:
         """The nodes that are not forbidden as parents of `target`."""
         return self.required[target] | self.optional[target]
+
+    def lags(self, target: int) -> dict[int, int]:
+        """The lags that the user fixed, by required parent."""
+        return {s: lag for (s, t), lag in self.fixed_lags.items() if t == target}
 
     def families(self, target: int) -> Iterator[Family]:
         """Every family of one node, the smaller first."""

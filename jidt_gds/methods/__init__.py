@@ -5,6 +5,7 @@ from types import MappingProxyType
 from typing import Any, NamedTuple, Protocol
 
 from ..graphs import Pair, Parents, Space
+from ..model.model import Model
 from ..options import Options
 from ..series.recording import Recording
 from ..testing import EdgeDecision
@@ -21,6 +22,7 @@ class Inference(NamedTuple):
         settings: Every value that decided the result, and None for one that played no part.
         inflow: Each node's transfer entropy from all its parents together, if it was estimated.
         undirected: The correlation and p-value of pairs that share without a direction.
+        model: The fitted equations, if the method has any.
     """
 
     parents: list[Parents]
@@ -30,6 +32,7 @@ class Inference(NamedTuple):
     settings: dict[str, Any]
     inflow: list[float] | None = None
     undirected: Mapping[Pair, tuple[float, float]] = MappingProxyType({})
+    model: Model | None = None
 
 
 class Method(Protocol):

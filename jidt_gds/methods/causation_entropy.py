@@ -1,6 +1,6 @@
 """Optimal causation entropy (Sun, Taylor and Bollt 2015), by a test or by a fixed threshold."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +9,8 @@ import numpy as np
 from ..embedding.delay import DelayEmbedding, Node
 from ..engines import BINNED, KSG
 from ..graphs import Pair, Parents, Space
-from ..graphs.stepwise import Candidate, FloatingStepwise, Stepwise
+from ..graphs.stepwise import Candidate, Stepwise
+from ..model.offers import IN_TIME
 from ..options import Options
 from ..series.recording import Recording
 from ..terms import TermStore
@@ -26,8 +27,10 @@ from .common import (
     settings_of,
     surrogates_to_fit,
 )
+from .default.network import selected
+from .default.run import completed, equations_for, inference_of, open_tester
+from .default.score import PenalisedScore
 from .order import NodeOrder
-from .predictive import completed, open_tester, predictor_for, reported, settings_from
 
 _NETRD_BINS = 40
 _NATS_PER = {"nats": 1.0, "bits": float(np.log(2))}
@@ -45,21 +48,19 @@ def infer(recording: Recording, options: Options, allowed: Space) -> Inference:
         replace(options, max_lag=options.max_lag or options.horizon),
         order.space(allowed),
     )
-    predictor = predictor_for(order.recording, options, self_links=True)
-    with open_tester(predictor, options, len(space.pairs)) as tester:
-        search = FloatingStepwise(space, tester, tester.rescue)
-        parents = search.parents()
-        decisions, inflow = reported(tester, options, search.outcomes(space.pairs), parents)
-        settings = settings_from(tester, options)
-    for pair in search.pruned:
-        decisions[pair] = replace(decisions[pair], counts_alone=True)
-    found = _inference(parents, decisions, space, options, settings | {"unit": "nats"})
-    return order.restored(found._replace(inflow=inflow), allowed)
+    options = replace(options, allow_for=IN_TIME)
+    equations = equations_for(order.recording, options, self_links=True)
+    with open_tester(equations, options, space) as tester:
+        network = selected(tester, weak_links=False)
+        parents = PenalisedScore(network, tester.n_rows).best(space, None)[0]
+        found = inference_of(tester, network, parents, 0, options)
+    own = _inference(parents, found.decisions, space, options, found.settings)
+    return order.restored(found._replace(score=own.score, settings=own.settings), allowed)
 
 
 def _inference(
     parents: list[Parents],
-    decisions: dict[Pair, EdgeDecision],
+    decisions: Mapping[Pair, EdgeDecision],
     allowed: Space,
     options: Options,
     settings: dict[str, Any],

@@ -19,7 +19,7 @@ class NodeOrder:
     """`recording` has the columns in an order that their units do not change either."""
 
     def __init__(self, recording: Recording) -> None:
-        weights = np.random.default_rng(0).standard_normal(len(recording.values))
+        weights = np.random.default_rng([*b"order"]).standard_normal(len(recording.values))
         key = np.abs(weights @ np.nan_to_num(z_scores(recording.values)))
         self._columns: list[int] = np.argsort(key, kind="stable").tolist()
         self._places: list[int] = np.argsort(self._columns).tolist()
@@ -40,7 +40,12 @@ class NodeOrder:
 
     def space(self, space: Space) -> Space:
         return replace(
-            space, required=self.parents(space.required), optional=self.parents(space.optional)
+            space,
+            required=self.parents(space.required),
+            optional=self.parents(space.optional),
+            fixed_lags={
+                (self._places[s], self._places[t]): lag for (s, t), lag in space.fixed_lags.items()
+            },
         )
 
     def restored(self, found: Inference, allowed: Space) -> Inference:
@@ -74,4 +79,5 @@ class NodeOrder:
             settings,
             found.inflow and [found.inflow[place] for place in places],
             dict(sorted(undirected.items())),
+            found.model and found.model.reordered(places),
         )

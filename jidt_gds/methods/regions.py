@@ -13,8 +13,8 @@ import numpy as np
 from ..embedding import Source
 from ..graphs import Family, Pair, Parents, Space, families_of
 from ..graphs.search import best_graph
+from ..model.cleaning import bounds, without_outages
 from ..options import Options, per_node
-from ..prediction.cleaning import cleaned
 from ..series.components import in_components
 from ..series.preparation import origin_of
 from ..series.recording import Recording
@@ -47,9 +47,10 @@ class Components:
         with one_blas_thread():
             if not options.discrete:  # one outlier would spoil all of its node's components
                 joined = [i for own in recording.members if len(own) > 1 for i in own]
-                data = cleaned(recording)
-                values[:, joined] = data.values[:, joined]
-                self._notes += data.notes
+                cleaned, notes = without_outages(recording)
+                for column in joined:
+                    values[:, column] = cleaned[:, column].clip(*bounds(cleaned[:, column]))
+                self._notes += notes
             parts = in_components(recording.with_values(values), options.discrete)
         self._owner = [node for node, own in enumerate(parts.members) for _ in own]
         self.recording = replace(parts, nodes=None, origin=origin_of(recording))
@@ -72,7 +73,8 @@ class Components:
                 if source in allowed.sources(node) or (source == node and other != part)
             }
             optional.append(frozenset(sources) - required[-1])
-        return Space(required, optional, len(owner), False, allowed.self_links)
+        lags = {(owner.index(s), owner.index(t)): lag for (s, t), lag in allowed.fixed_lags.items()}
+        return Space(required, optional, len(owner), False, allowed.self_links, lags)
 
     def gathered(self, found: Inference, allowed: Space) -> Inference:
         owner, nodes = self._owner, range(len(self._single))
@@ -86,7 +88,7 @@ class Components:
             pair: self._joined(pair, kept.get(pair) or [max(tested[pair], key=_strength)])
             for pair in allowed.pairs
         }
-        gains = _Gains({pair: each.test.gain for pair, each in decisions.items() if pair in kept})
+        gains = _Gains({pair: _gain(kept[pair], found) for pair in decisions if pair in kept})
         optional = [frozenset(s for s in allowed.optional[t] if (s, t) in kept) for t in nodes]
         parents = [own | allowed.required[t] for t, own in enumerate(optional)]
         settings = {
@@ -119,7 +121,7 @@ class Components:
             source=best.test.source._replace(node=pair[0]),
             given=tuple(Source(node, 0, best.test.source.basis) for node in sorted(others)),
             value=value,
-            threshold=sum(each.test.threshold for each in links),
+            threshold=best.test.threshold if len(links) == 1 else np.nan,
         )
         if details := best.details:
             ends = [(e.details.low, e.details.high) for e in links if e.details]
@@ -160,3 +162,13 @@ class _Gains:
 def _strength(decision: EdgeDecision) -> float:
     value = decision.details.evidence if decision.details else decision.test.value
     return float(np.nan_to_num(value, nan=-np.inf))
+
+
+def _gain(links: list[EdgeDecision], found: Inference) -> float:
+    """Their transfer entropy less its penalty. A weak link, which is under that, gains a little."""
+    needed = found.settings.get("evidence_needed", 0)
+    return sum(
+        max(e.details.evidence - needed, 1e-6) / (2 * e.test.n_rows) if e.details else e.test.gain
+        for e in links
+        if e.test.n_rows
+    )

@@ -11,10 +11,11 @@ import pandas as pd
 
 from ..arrays import Floats
 from ..graphs.learned import UNDIRECTED, LearnedGraph
+from ..model.model import Model
 
 FORMAT = "jidt-gds result"
-VERSION = 2
-"""Version 1 lacks `undirected`, `inflow` and `profiles`."""
+VERSION = 3
+"""Version 2 lacks `model`, and version 1 also `undirected`, `inflow` and `profiles`."""
 
 
 class FormatError(ValueError):
@@ -35,6 +36,7 @@ def encode(result: LearnedGraph) -> bytes:
         "undirected": result.undirected.to_dict("records"),
         "inflow": result.inflow.tolist(),
         "profiles": _by_pair(result.profiles, result.nodes),
+        "model": result.model and result.model.as_lists(),
     }
     return (json.dumps(_tagged(document), indent=1, ensure_ascii=False) + "\n").encode()
 
@@ -63,6 +65,7 @@ def decode(content: bytes) -> dict[str, Any]:
         "undirected": pd.DataFrame(document.get("undirected", []), columns=UNDIRECTED),
         "inflow": pd.Series(document.get("inflow", []), dtype=float),
         "profiles": _arrays(document.get("profiles", [])),
+        "model": (saved := document.get("model")) and Model.from_lists(document["nodes"], saved),
     }
 
 

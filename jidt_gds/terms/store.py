@@ -13,7 +13,7 @@ from ..embedding import Term
 from .batches import Pace, Workers, dispatch
 from .blas import one_blas_thread
 from .checkpoint import Checkpoint
-from .jobs import Calculator, Job
+from .jobs import Calculator, Job, TermEstimator
 from .progress import Progress
 from .remote import Remote
 from .threads import Threads
@@ -69,6 +69,12 @@ class TermStore:
         jobs = [Job(term) for term in dict.fromkeys(terms) if term not in self._observed]
         self._observed.update((job.term, values) for job, values in self._compute(jobs).items())
         return [self._observed[term] for term in terms]
+
+    @property
+    def n_estimates(self) -> int:
+        """How many estimates an engine or the user's function has given, without surrogates."""
+        own = (term for term in self._observed if not isinstance(term.estimator, TermEstimator))
+        return sum(len(term.sources) for term in own)
 
     def countable(self, term: Term, wanted: int) -> tuple[Term, int]:
         """The term to draw for a test that counts surrogates, and how many of `wanted` exist."""

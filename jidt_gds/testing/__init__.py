@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from enum import Enum, auto
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -58,29 +57,24 @@ class EdgeDetails(NamedTuple):
     sign: int = 0
     low: float = np.nan
     high: float = np.nan
+    lag_low: float = np.nan
+    lag_high: float = np.nan
     profile: Floats | None = None
-
-
-class Objection(Enum):
-    """What else could account for a source that passes its test."""
-
-    MIXING = auto()
-    SHARED = auto()
-    NOISE = auto()
-    GROUPS = auto()
 
 
 @dataclass(frozen=True)
 class EdgeDecision:
     """A source's test given the target's other parents, whether it counts then, and alone.
 
-    A `weak` one counts only by a threshold that other weak links lowered.
+    A `weak` one counts only by a threshold that other weak links lowered. `rival` is what else
+    could account for it, and it is `possible` if the two fit about as well.
     """
 
     test: TestResult
     counts: bool
     counts_alone: bool
     details: EdgeDetails | None = None
-    objection: Objection | None = None
+    rival: str | None = None
+    possible: bool = False
     prevalence: float = np.nan
     weak: bool = False

@@ -6,19 +6,17 @@ from dataclasses import replace
 import numpy as np
 
 from ...embedding import require_rows
-from ...graphs import Pair, Parents, Space, families_of
+from ...graphs import Parents, Space, families_of
 from ...graphs.search import best_graph, check_exact
+from ...model.selection import Equations
 from ...options import Options
-from ...prediction.predictor import Predictor
-from ...prediction.tester import EdgeTester
 from ...series.recording import Recording
-from ...testing import EdgeDecision
-from ...testing.sequential import Hypothesis
 from .. import Inference
+from ..experiments.groups import across_groups
 from ..order import NodeOrder
-from ..predictive import completed, open_tester, predictor_for, reported, settings_from
-from .edges import Edges, find_edges
-from .ranking import ranking
+from .links import Tester
+from .network import Network, contested, selected
+from .run import completed, equations_for, inference_of, open_tester
 from .score import PenalisedScore, UnpenalisedScore
 
 
@@ -26,38 +24,35 @@ def infer(
     recording: Recording,
     options: Options,
     allowed: Space,
-    prepare: Callable[[Recording, Options], Predictor] = predictor_for,
+    prepare: Callable[[Recording, Options], Equations] = equations_for,
 ) -> Inference:
     if options.search == "exact":
         check_exact(allowed, screened=options.score == "tee")
     order = NodeOrder(recording)
     options, space = _completed(order.options(options)), order.space(allowed)
-    predictor = prepare(order.recording, options)
-    with open_tester(predictor, options, len(space.pairs)) as tester:
+    with open_tester(prepare(order.recording, options), options, space) as tester:
         score: PenalisedScore | UnpenalisedScore
         if options.score == "tee":
-            score = PenalisedScore(edges := _edges(tester, options, space))
+            score = PenalisedScore(network := _network(tester, options), tester.n_rows)
             parents, search = score.best(space, options.search)
         else:
-            score = UnpenalisedScore(tester, space.pairs)
-            parents, search = best_graph(score, space, options.search)
-            edges = Edges(dict(score.links(parents)), parents)
-        decisions, inflow = reported(tester, options, edges.links, parents, edges.objections)
-        decisions = _explained(decisions, edges, tester)
+            parents, search = best_graph(score := UnpenalisedScore(tester), space, options.search)
+            tester.given(parents)
+            network = Network(tester.links, parents)
         total = sum(score.bounds(families_of(parents)))
-        settings = {"method": "te", "search": search, **settings_from(tester, options)}
-    inference = Inference(parents, decisions, total, space, settings, inflow, edges.undirected)
-    return order.restored(inference, allowed)
+        found = inference_of(tester, network, parents, total, options)
+    settings = {"method": "te", "search": search, **found.settings}
+    return order.restored(found._replace(settings=settings), allowed)
 
 
 def score_graph(recording: Recording, options: Options, parents: list[Parents]) -> float:
     order, every = NodeOrder(recording), Space.unconstrained(len(parents), acyclic=False)
     options = _completed(order.options(options))
-    with open_tester(predictor_for(order.recording, options), options, len(every.pairs)) as tester:
+    with open_tester(equations_for(order.recording, options), options, every) as tester:
         score = (
-            PenalisedScore(_edges(tester, options, every))
+            PenalisedScore(_network(tester, options), tester.n_rows)
             if options.score == "tee"
-            else UnpenalisedScore(tester, every.pairs)
+            else UnpenalisedScore(tester)
         )
         return sum(score.bounds(families_of(order.parents(parents))))
 
@@ -65,9 +60,9 @@ def score_graph(recording: Recording, options: Options, parents: list[Parents]) 
 def kl_divergence(recording: Recording, options: Options, parents: list[Parents]) -> float:
     order, every = NodeOrder(recording), Space.unconstrained(len(parents), acyclic=False)
     options = _completed(order.options(options))
-    with open_tester(predictor_for(order.recording, options), options, len(every.pairs)) as tester:
-        score = UnpenalisedScore(tester, every.pairs)
-        interaction = sum(score.bounds(families_of(every.optional))) + _shared(tester, score, every)
+    with open_tester(equations_for(order.recording, options), options, every) as tester:
+        score = UnpenalisedScore(tester)
+        interaction = sum(score.bounds(families_of(every.optional))) + _shared(tester, score)
         return interaction - sum(score.bounds(families_of(order.parents(parents))))
 
 
@@ -76,36 +71,21 @@ def _completed(options: Options) -> Options:
     return completed(options if options.score == "tee" else replace(options, alpha=None))
 
 
-def _edges(tester: EdgeTester, options: Options, space: Space) -> Edges:
-    check_loops = options.acyclic in (None, True)
-    return find_edges(tester, space, check_loops=check_loops, symbols=options.discrete)
+def _network(tester: Tester, options: Options) -> Network:
+    """Symbols have no residuals to check, so their selected parents stand."""
+    network = selected(tester, weak_links=True)
+    if not options.discrete:
+        contested(tester, network)
+    across_groups(tester, network)
+    return network
 
 
-def _explained(
-    decisions: dict[Pair, EdgeDecision], edges: Edges, tester: EdgeTester
-) -> dict[Pair, EdgeDecision]:
-    """The decisions, with what else is known of each pair."""
-    alone = tester.test([Hypothesis(target, source) for source, target in decisions])
-    explained, ranks = {}, ranking(tester, edges)
-    for (pair, decision), link in zip(decisions.items(), alone, strict=True):
-        details, objection = decision.details, edges.objections.get(pair)
-        if details:
-            details = details._replace(evidence=ranks[pair])
-        counts = decision.counts and objection is None
-        facts = link.significant, details, objection, edges.prevalence.get(pair, np.nan)
-        weak = counts and edges.links[pair].evidence <= tester.needed
-        explained[pair] = EdgeDecision(decision.test, counts, *facts, weak)
-    return explained
-
-
-def _shared(tester: EdgeTester, score: UnpenalisedScore, every: Space) -> float:
+def _shared(tester: Tester, score: UnpenalisedScore) -> float:
     """What the futures share beyond all pasts: the Gaussian multi-information of the residuals."""
-    predictor = tester.predictor
-    residuals = np.full(predictor.values.shape, np.nan)
-    for target, others in enumerate(every.optional):
-        rows = predictor.rows(target, given := score.given(target, others))
-        require_rows(tester.store.embedding, target, len(rows))
-        residuals[rows, target] = predictor.residuals(target, given).robust
-    whole = residuals[~np.isnan(residuals).any(axis=1)]
-    require_rows(tester.store.embedding, 0, len(whole))
-    return float(-np.linalg.slogdet(np.corrcoef(whole.T))[1] / 2)
+    choices, residuals = score.choices(families_of(tester.space.optional)), []
+    for target, choice in zip(tester.equations.targets, choices, strict=True):
+        require_rows(tester.store.embedding, target.node, len(target.rows))
+        residuals.append(target.spread(target.fit(choice.terms).residual))
+    whole = np.array(residuals)[:, np.all(residuals, axis=0)]
+    require_rows(tester.store.embedding, 0, whole.shape[1])
+    return float(-np.linalg.slogdet(np.corrcoef(whole))[1] / 2)

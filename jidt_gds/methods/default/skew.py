@@ -1,45 +1,48 @@
 """The direction of a link that is faster than the sampling: it passes its source's skew on."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import ndtr
+from scipy import special
 
 from ...arrays import Floats
 from ...graphs import Pair
-from ...prediction.constants import CONSTANTS
+from ...model.constants import C
+from ...model.scales import LINEAR
 from ...testing.means import step_up, z_of_mean
 from .sharing import Sharing
-from .weak import direction_level
-
-
-def skews(sharing: Sharing) -> dict[Pair, float]:
-    """For each pair that may share something of its own, a z-score for first -> second."""
-    if not (own := [pair for pair in sharing.pvalues if _is_own(sharing, *pair)]):
-        return {}
-    # The side to which all series lean. One pair often leaves it in doubt.
-    common = sum(map(_skewness, sharing.residuals)) / np.sqrt(len(sharing.residuals))
-    return {pair: _skew(sharing, *pair, common) for pair in own}
 
 
 def directions(
-    sharing: Sharing, skews: dict[Pair, float], pairs: Iterable[Pair], level: float, alpha: float
-) -> tuple[float, dict[Pair, float]]:
-    """The false discovery rate to hold, and the adjusted p-values of the `pairs`, which share."""
-    shared = np.zeros_like(sharing.z)
+    sharing: Sharing, pairs: Sequence[Pair], alpha: float
+) -> dict[Pair, tuple[float, float]]:
+    """Of the `pairs`, which share, those with a direction: each with its p-value and their limit.
+
+    Both are corrected for all the pairs. The limit holds a false discovery rate: a share of
+    `alpha`, or that of weak links if the weak directions pass a test together.
+    """
+    level, shared = alpha / 2, np.zeros_like(sharing.z)
     for pair in pairs:
-        shared[pair] = shared[pair[::-1]] = abs(sharing.partial(*pair))
-    plain = {pair: 2 * ndtr(-abs(z)) for pair, z in skews.items() if shared[pair]}
+        shared[pair] = shared[pair[::-1]] = abs(sharing.partial[pair])
+    if not (own := [pair for pair in pairs if _is_own(sharing, *pair)]):
+        return {}
+    # The side to which all series lean. One pair often leaves it in doubt.
+    common = sum(map(_skewness, sharing.residuals)) / np.sqrt(len(sharing.residuals))
+    z = np.array([_skew(sharing, *pair, common) for pair in own])
     # A skewed source common to three series may pass for a faint direction, but for no strong one.
-    tested = [
-        pair
-        for pair, pvalue in plain.items()
-        if pvalue < level**2 or shared[list(pair)].min(axis=0).max() < shared[pair] / 2
-    ]
-    pvalues = np.array([plain[pair] for pair in tested])
+    clear = special.chdtrc(1, z**2) < level**2
+    tested = clear | [shared[list(pair)].min(axis=0).max() < shared[pair] / 2 for pair in own]
+    pvalues, weak = special.chdtrc(1, z[tested] ** 2), z[tested & ~clear]
+    rate = C.weak_rate * alpha if special.chdtrc(len(weak), weak @ weak) < level else level
     # Storey's estimate of the share of pairs without a direction.
-    adjusted = step_up(pvalues) * min(1, 2 * (1 + np.sum(pvalues > 0.5)) / max(len(tested), 1))
-    return direction_level(pvalues, level, alpha), dict(zip(tested, adjusted, strict=True))
+    rate /= min(1, 2 * (1 + np.sum(pvalues > 0.5)) / max(len(pvalues), 1))
+    passing = step_up(pvalues) <= rate
+    scale = len(pvalues) * alpha / level
+    limit = rate * passing.sum() * alpha / level
+    return {
+        own[i][:: int(np.sign(z[i]))]: (scale * pvalue, max(limit, alpha))
+        for i, pvalue in zip(np.flatnonzero(tested)[passing], pvalues[passing], strict=True)
+    }
 
 
 def _skew(sharing: Sharing, first: int, second: int, common: float) -> float:
@@ -49,7 +52,10 @@ def _skew(sharing: Sharing, first: int, second: int, common: float) -> float:
     side = np.sign(own + (sign > 0) * common)
     rows = sharing.known[first] & sharing.known[second]
     leaning = np.zeros(rows.sum())
-    for series in sharing.series, sharing.residuals:  # slow events show in one, quick in the other
+    for series in (
+        sharing.data.level,
+        sharing.residuals,
+    ):  # slow events show in one, quick in the other
         x, y = series[[first, second]][:, rows] * [[side], [side * sign]]
         x, y = (x - x.mean()) / max(x.std(), 1e-150), (y - y.mean()) / max(y.std(), 1e-150)
         leaning += _upper_moment(x, y) - _upper_moment(y, x)
@@ -61,14 +67,21 @@ def _is_own(sharing: Sharing, first: int, second: int) -> bool:
 
     On a new scale a series' skew is the scale's doing, and what was mixed no longer adds up.
     """
-    data, pair = sharing.predictor.data, [first, second]
+    data, pair = sharing.data, [first, second]
     return not (
-        sharing.partial(*pair) / sharing.correlation[first, second] < 0.5
+        sharing.partial[first, second] / sharing.correlation[first, second] < 0.5
         or data.summed[pair].all()
-        or data.rescaled[pair].any()
-        or sharing.one_source(*pair)
-        or any(_third_source(series[pair]) for series in (sharing.residuals, sharing.series))
+        or any(data.units[node].scale.kind != LINEAR for node in pair)
+        or _one_source(data.level[pair])
+        or any(_third_source(series[pair]) for series in (sharing.residuals, data.level))
     )
+
+
+def _one_source(pair: Floats) -> bool:
+    """Whether the two have memory, but some mixture of them has none."""
+    now, before = (np.linalg.qr(each.T)[0] for each in (pair[:, 1:], pair[:, :-1]))
+    most, least = np.linalg.svd(now.T @ before, compute_uv=False) * np.sqrt(len(now))
+    return bool(least < min(3, most / 5))
 
 
 def _third_source(pair: Floats) -> bool:
@@ -82,7 +95,7 @@ def _third_source(pair: Floats) -> bool:
 
     forwards, backwards = np.array([dependence(x, y), dependence(y, x)])
     weaker = np.minimum(np.abs(forwards), np.abs(backwards)) * (forwards * backwards > 0)
-    return bool(weaker.max() > CONSTANTS.mixing_z)
+    return bool(weaker.max() > 2)
 
 
 def _curved(centred: Floats) -> Floats:

@@ -10,31 +10,36 @@ from scipy import special
 
 from ...arrays import Bools, Floats, Ints
 from ...graphs import Pair, Space
-from ...graphs.stepwise import FloatingStepwise
+from ...model.selection import Equations
+from ...model.target import Target
 from ...options import MAX_SURROGATES, Options
-from ...prediction.predictor import Predictor
 from ...series.recording import Recording
 from ...terms.blas import one_blas_thread
+from ..default.run import completed, equations_for, open_tester
 from ..order import NodeOrder
-from ..predictive import completed, open_tester, predictor_for
 from .coupling import FEWEST_TRIALS, Couplings, couplings
-from .parts import part_of
 from .relabelling import Design
 from .samples import Sample
 
 _ROWS_TO_CHOOSE = 40_000
 """These show any parent with a correlation above 0.025. Weaker ones need no conditioning on."""
+_MOST_DOUBT = 0.75
+"""Where the mean coupling may be 0, Fieller's interval has no ends. This gives it some."""
 _DRAWS_PER_ALPHA = 100
 """So many relabellings are expected beyond the threshold, which then hardly depends on the seed."""
 
 
 class Contrast(NamedTuple):
-    """For each of the allowed pairs: the difference in nats, its 95% interval, and its p-value."""
+    """For each of the allowed pairs: the difference in nats, its 95% interval, its p-value, and
+    each condition's own value.
+    """
 
     difference: Floats
     low: Floats
     high: Floats
     pvalue: Floats
+    in_first: Floats
+    in_second: Floats
 
 
 def n_relabellings(alpha: float) -> int:
@@ -59,12 +64,34 @@ def contrast(recording: Recording, options: Options, allowed: Space, design: Des
     pools = np.where(sizes[cell] < FEWEST_TRIALS, len(labels) + design.second, cell)
     found = _couplings(replace(recording, groups=cell), options, allowed, pools, subject)
     with one_blas_thread():
-        fisher = found.signs(labels // 2)[cell] * (found.fisher[cell] + found.trials)
-        nats = found.nats[cell] + np.tanh(found.fisher)[cell] * found.trials
-        value, error, freedom = design.difference(_respread(nats, pools))
-        pvalues = design.pvalues(_respread(fisher, pools), n_draws, options.seed)
-    margin = special.stdtrit(freedom, 0.975) * error
-    return Contrast(value, value - margin, value + margin, pvalues)
+        fisher = _respread(
+            found.signs(labels // 2)[cell] * (found.fisher[cell] + found.trials), pools
+        )
+        # Transfer entropy has no sign, so each condition's mean coupling is made positive.
+        for side in design.second, ~design.second:
+            fisher[side] *= np.where(design.mean(fisher, side)[0] < 0, -1, 1)
+        pvalues = design.pvalues(fisher, n_draws, options.seed)
+        return _in_nats(design, fisher, pvalues)
+
+
+def _in_nats(design: Design, fisher: Floats, pvalues: Floats) -> Contrast:
+    """The transfer entropy of a Gaussian pair with Fisher's z is log cosh z.
+
+    Its difference is about that in z times their mean. The interval is Fieller's (1954) for such
+    a product, and so excludes 0 just where that of the tested difference in z does.
+    """
+    change, error, freedom = design.difference(fisher)
+    (first, one), (second, other) = (
+        design.mean(fisher, s) for s in (~design.second, design.second)
+    )
+    middle = np.maximum((first + second) / 2, np.abs(change) / 2) + 1e-12
+    own = [np.log(np.cosh(middle + sign * change / 2)) for sign in (-1, 1)]
+    quantile = special.stdtrit(freedom, 0.975)
+    doubt = np.minimum(quantile**2 * (one + other) / (2 * middle) ** 2, _MOST_DOUBT)
+    margin = np.sqrt(doubt * change**2 + (1 - doubt) * (quantile * error) ** 2)
+    slope = np.where(np.abs(change) > 1e-9, (own[1] - own[0]) / (change + 1e-300), np.tanh(middle))
+    low, high = (slope * (change + sign * margin) / (1 - doubt) for sign in (-1, 1))
+    return Contrast(own[1] - own[0], low, high, pvalues, *own)
 
 
 def _couplings(
@@ -74,23 +101,28 @@ def _couplings(
     options, space = order.options(options), order.space(allowed)
     place = [order.recording.names.index(name) for name in recording.names]
     pairs: list[Pair] = [(place[source], place[target]) for source, target in allowed.pairs]
-    predictor = predictor_for(order.recording, options)
-    with open_tester(_thinned(predictor), options, len(pairs)) as tester:
-        search = FloatingStepwise(space, tester, tester.rescue)
-        parents, links = search.parents(), search.outcomes(pairs)
-        if tester.predictor is not predictor:
-            tester.predictor.forget()
-        return couplings(predictor, tester, links, parents, pools, subject)
+    whole = equations_for(order.recording, options)
+    with open_tester(_thinned(whole), options, space) as tester:
+        tester.test(weak_links=False)
+        targets = [
+            Target(whole.data, node, whole.reading, whole=True) for node in range(len(place))
+        ]
+        lags = {pair: tester.links[pair].delay.lag for pair in pairs}
+        return couplings(targets, tester.choices, lags, pools, subject)
 
 
-def _thinned(whole: Predictor) -> Predictor:
-    """Every few trials of each group, where there are more rows than a choice of parents needs."""
-    recording = whole.recording
+def _thinned(whole: Equations) -> Equations:
+    """Every few trials of each group, where there are more rows than a choice of parents needs.
+
+    Time is no rival there, since its terms could not be carried over to all the trials.
+    """
+    recording = whole.data.recording
     if (stride := int(recording.counted.sum()) // _ROWS_TO_CHOOSE) < 2:
         return whole
     used = np.bincount(recording.trial, recording.counted) > 0
     rank = pd.Series(used).groupby([recording.groups, used]).cumcount().to_numpy()
-    return part_of(whole, recording, rank[recording.trial] % stride == 0, whole.reading)
+    part = whole.data.part(recording, rank[recording.trial] % stride == 0)
+    return Equations(part, whole.reading._replace(allow_for=()))
 
 
 def _respread(values: Floats, pools: Ints) -> Floats:

@@ -5,23 +5,20 @@ coupling is the correlation of what they leave of the source with what they leav
 the sum of the score test, on a scale that no gain changes.
 """
 
-from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ...arrays import Floats, Ints
 from ...embedding import MIN_ROWS
-from ...embedding.blocks import Block
-from ...graphs import Pair, Parents
-from ...prediction.fitted import Prediction
-from ...prediction.predictor import Given, Predictor
-from ...prediction.regression import Fit, bounded, cosines
-from ...prediction.report import with_parent
-from ...prediction.score_test import SHAPE, ScoreTest
-from ...prediction.scores import Link
-from ...prediction.tester import EdgeTester
+from ...graphs import Pair
+from ...model.constants import C
+from ...model.fit import Fit
+from ...model.regression import unexplained
+from ...model.selection import Choice
+from ...model.target import Target
+from ...model.terms import BOUNDED, WAVE, Factor, has_node
 
 FEWEST_TRIALS = 3
 """The mean of fewer is as much their own course as a response that they share."""
@@ -44,11 +41,6 @@ class Couplings(NamedTuple):
     freedom: Floats
     trials: Floats
 
-    @property
-    def nats(self) -> Floats:
-        """By group, the Gaussian transfer entropy less its bias."""
-        return np.log(np.cosh(self.fisher)) - 0.5 / self.freedom
-
     def signs(self, subject: Ints) -> Floats:
         """What makes each group's coupling positive, since transfer entropy has no sign.
 
@@ -67,73 +59,65 @@ class Couplings(NamedTuple):
 
 
 def couplings(
-    predictor: Predictor,
-    tester: EdgeTester,
-    links: Mapping[Pair, Link],
-    parents: list[Parents],
+    targets: Sequence[Target],
+    choices: Sequence[Choice],
+    lags: Mapping[Pair, int],
     pools: Ints,
     subject: Ints | None = None,
 ) -> Couplings:
-    """For the pairs of `links`, in their order. Trials of one of `pools` share a mean response.
+    """For the pairs of `lags`, in their order. Trials of one of `pools` share a mean response.
 
     With each trial's `subject`, a short lag may replace the link's: that may have been chosen on
     fewer trials, or have cancelled over subjects of unlike polarity.
     """
-    recording = predictor.recording
+    recording = targets[0].data.recording
     assert recording.groups is not None
     sizes = [recording.groups.max() + 1] * 3 + [recording.n_trials]
-    found = Couplings(*(np.full((size, len(links)), np.nan) for size in sizes))
-    batches: dict[tuple[int, Given, bool], dict[int, Link]] = defaultdict(dict)
-    for column, ((source, target), link) in enumerate(links.items()):
-        if not np.isnan(link.evidence):
-            batches[target, link.given, source in parents[target]][column] = link
-
-    def measure(key: tuple[int, Given, bool]) -> None:
-        target, given, is_parent = key
-        test = ScoreTest(predictor, predictor.predict(target, given))
-        for columns in [[each] for each in batches[key]] if is_parent else [list(batches[key])]:
-            own = [batches[key][column] for column in columns]
-            if is_parent:
-                table = _effect(predictor, test.prediction, own[0])
+    found = Couplings(*(np.full((size, len(lags)), np.nan) for size in sizes))
+    for target, choice in zip(targets, choices, strict=True):
+        own = {s: i for i, (s, t) in enumerate(lags) if t == target.node and s in choice.worths}
+        others = [source for source in own if source not in choice.parents]
+        whole = target.fit(choice.terms) if own else None
+        for sources in filter(None, [others, *([s] for s in own if s in choice.parents)]):
+            assert whole
+            lagged = [Factor(source, lags[source, target.node]) for source in sources]
+            if sources is others:
+                fit, table = whole, np.vstack([whole.future, *map(target.columns.factor, lagged)])
             else:
-                nodes, lags = np.array([link.source[:2] for link in own]).T
-                lagged = test.table(nodes, [lags])[:, 0]
-                table = np.vstack([test.prediction.plain.future, lagged])
-            if subject is not None:
-                for link, column in zip(own, table[1:], strict=True):
-                    blocks = [*map(Block, tester.scores.short_lags)]
-                    rivals = np.vstack([column, *test.table(np.array([link.source.node]), blocks)])
-                    column[:] = _clearest(
-                        rivals, table[0], test, subject[recording.trial[test.rows]]
-                    )
-            _by_group(predictor, test.prediction, table, is_parent, pools, found, columns)
-
-    list(tester.run(measure, sorted(batches)))
+                fit = target.fit([term for term in choice.terms if not has_node(term, sources[0])])
+                table = _effect(target, whole, fit, lagged[0])
+            for source, column in (
+                zip(sources, table[1:], strict=True) if subject is not None else ()
+            ):
+                short = target.columns(
+                    [(Factor(source, lag),) for lag in target.reading.lags.short]
+                )
+                column[:] = _clearest(
+                    np.vstack([column, short]), table[0], fit, subject[recording.trial[target.rows]]
+                )
+            _by_group(
+                target, fit, table, sources is not others, pools, found, [own[s] for s in sources]
+            )
     return found
 
 
-def _effect(predictor: Predictor, without: Prediction, link: Link) -> Floats:
+def _effect(target: Target, whole: Fit, without: Fit, source: Factor) -> Floats:
     """The future, and as one column all that a parent's lags and products add to its prediction.
 
     For a parent that acts on the spread rather than the mean, the future is the residual's size.
     """
-    rows, future, residual = without.rows, without.plain.future, without.plain.residual
-    whole = predictor.predict(without.target, with_parent(link.given, link.source))
-    effect = predictor.spread(rows, residual)[whole.rows]
-    effect = predictor.spread(whole.rows, effect - whole.plain.residual)[rows]
-    if link.kind == SHAPE:
-        source = predictor.sources.filled(link.source.node, Block(link.source.lag), rows)
-        size = np.abs(residual)
-        before, after = Fit(size, without.plain.basis), Fit(size, without.plain.basis)
-        after.extend([source, bounded(source) ** 2, *cosines(source)], least=2)
-        if after.variance / before.variance < whole.plain.variance / without.plain.variance:
-            return np.array([size, before.residual - after.residual])
-    return np.array([future, effect])
+    size, x = np.abs(without.residual), source._replace(shape=BOUNDED)
+    curves = [(x,), (x, x), *((x._replace(shape=WAVE, size=k),) for k in range(1, C.short_lags))]
+    before = without.unexplained(size)
+    after = unexplained(before, without.unexplained(target.columns(curves)))
+    spread = len(size) * np.log(before.var() / after.var()) - C.own_cost * len(curves)
+    if spread > len(size) * np.log(without.variance / whole.variance):
+        return np.array([size, before - after])
+    return np.array([whole.future, whole.effect(source.node)])
 
 
-def _clearest(rivals: Floats, future: Floats, test: ScoreTest, subject: Ints) -> Floats:
+def _clearest(rivals: Floats, future: Floats, fit: Fit, subject: Ints) -> Floats:
     """The first rival, unless one is clearly stronger subject by subject, whatever their signs."""
-    fit = test.prediction.plain
     left, residual = fit.unexplained(rivals), fit.unexplained(future)
     starts = np.flatnonzero(np.diff(subject, prepend=-1))
     sums, squares = (
@@ -148,8 +132,8 @@ def _clearest(rivals: Floats, future: Floats, test: ScoreTest, subject: Ints) ->
 
 
 def _by_group(
-    predictor: Predictor,
-    prediction: Prediction,
+    target: Target,
+    fit: Fit,
     table: Floats,
     is_parent: bool,
     pools: Ints,
@@ -157,10 +141,10 @@ def _by_group(
     columns: list[int],
 ) -> None:
     """Fill in the `columns` of `found`, from a `table` of the future and then each source."""
-    recording, rows = predictor.recording, prediction.rows
+    recording, rows = target.data.recording, target.rows
     assert recording.groups is not None
     trial, width = recording.trial[rows], len(table)
-    table = np.vstack([table, prediction.plain.basis[1:]])
+    table = np.vstack([table, fit.basis[1:]])
     moment = pools[trial] * len(recording.trial) + recording.position[rows]
     spent = _take_out_means(table, np.unique(moment, return_inverse=True)[1])
     for group in np.unique(recording.groups[trial]):
@@ -168,12 +152,12 @@ def _by_group(
         if (freedom := len(own) - spent[own].sum() - (len(table) - width) - 2) < MIN_ROWS / 2:
             continue
         part = table[:, own]
-        fit = Fit(part[0])
-        fit.add(part[width:])
-        future, sources = fit.residual, fit.unexplained(part[1:width])
-        if is_parent:  # its effect is no outlier, however large
-            fit.add(sources)
-        future = future - fit.residual + fit.robust_residual()
+        left = unexplained(part[:width], part[width:])
+        future, sources = left[0], left[1:]
+        # A parent's effect is no outlier, however large.
+        residual = unexplained(future, sources) if is_parent else future
+        bound = C.huber_bound * residual.std()
+        future = future - residual + residual.clip(-bound, bound)
         lengths = np.linalg.norm(sources, axis=1)
         known = lengths > 1e-9
         future = future / max(float(np.linalg.norm(future)), 1e-150)

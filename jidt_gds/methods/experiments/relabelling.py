@@ -71,6 +71,12 @@ class Design:
         """`values` are by trial and pair."""
         return Difference(*(each[0] for each in self._differences(values, None, 1)))
 
+    def mean(self, values: Floats, side: Bools) -> tuple[Floats, Floats]:
+        """Over the subjects, of their trials on one `side`; and its variance."""
+        own = [each[side[each]] for each in self.paired + self.single if side[each].any()]
+        sample = Sample.of(np.array([Sample.of(values[each]).mean for each in own]))
+        return sample.mean, sample.variance
+
     def pvalues(self, values: Floats, n_draws: int, seed: int) -> Floats:
         """The share of relabellings in which any pair differs as much (Westfall and Young 1993)."""
         observed, largest = self.difference(values).size, []

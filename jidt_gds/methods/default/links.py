@@ -1,0 +1,188 @@
+"""Each pair's test: choose every target's equation, and ask KSG for what the equations miss."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import special
+
+from ...engines import GAUSSIAN
+from ...graphs import Pair, Parents, Space
+from ...graphs.stepwise import Candidate, FloatingStepwise
+from ...model.constants import C
+from ...model.delay import Delay
+from ...model.scan import Worth
+from ...model.selection import Choice, Equations
+from ...options import Options
+from ...terms import TermStore
+from ...testing import TestResult
+from ...testing.sequential import Hypothesis, SurrogateTester
+from . import jobs
+from .jobs import Request
+from .ksg import Neighbours
+
+
+@dataclass(frozen=True)
+class Link:
+    """A source's test, `given` other parents. It passes with more `evidence` than is `needed`.
+
+    The test is that of its `worth` to an equation, or against `surrogates`, or of a direction.
+    """
+
+    evidence: float
+    needed: float
+    given: tuple[int, ...]
+    delay: Delay
+    worth: Worth | None = None
+    surrogates: TestResult | None = None
+    by_lag: Mapping[int, float] | None = None
+    tests_worth: bool = True
+
+    @property
+    def passes(self) -> bool:
+        return self.surrogates.significant if self.surrogates else self.evidence > self.needed
+
+
+class Tester:
+    """Tests the pairs of `space` so that the chance of any false edge is `alpha`."""
+
+    def __init__(
+        self, equations: Equations, store: TermStore, options: Options, space: Space
+    ) -> None:
+        assert options.alpha
+        assert options.n_surrogates
+        self.equations, self.store, self.space, self.alpha = equations, store, space, options.alpha
+        self.n_pairs, self.n_surrogates = max(len(space.pairs), 1), options.n_surrogates
+        self.estimator = options.estimator
+        self.n_tests = self.n_pairs / (1 - C.minor_share * (options.estimator is None))
+        self.needed = self.passing = self.evidence(self.alpha)
+        """The evidence that holds `alpha`, and that with which a weak link passes."""
+        self.forced = [
+            dict.fromkeys(sorted(own), -1) | space.lags(t) for t, own in enumerate(space.required)
+        ]
+        self.choices: list[Choice] = [Choice([], {}, {}, {}, {})] * len(self.forced)
+        self.n_rows = [len(target.rows) for target in equations.targets]
+        self.links: dict[Pair, Link] = {}
+
+    def evidence(self, pvalue: float) -> float:
+        """The chi-squared value with that p-value, once it is corrected for all the tests."""
+        return float(special.chdtri(1, np.clip(pvalue / self.n_tests, 1e-300, 1)))
+
+    def pvalue(self, evidence: float) -> float:
+        return float(self.n_tests * special.chdtrc(1, np.maximum(evidence, 0)))
+
+    def search(self, requests: Iterable[Request]) -> list[Choice]:
+        return jobs.choices(self.equations, self.store, list(requests), self.passing)
+
+    def choose(self, targets: Iterable[int]) -> None:
+        """Search for these targets' equations, and take their links from them."""
+        asked = [Request(t, self.space.optional[t], self.forced[t]) for t in targets]
+        for (target, _, _), choice in zip(asked, self.search(asked), strict=True):
+            self.choices[target] = choice
+            for source in self.space.sources(target):
+                link, worth = self.links.get((source, target)), choice.worths.get(source)
+                if link is None or link.surrogates is None:
+                    self.links[source, target] = self.of_worth(source, target, worth, choice)
+
+    def given(self, parents: Sequence[Parents]) -> None:
+        """Test every pair given these parents, whether or not they pass."""
+        self.forced = [
+            dict.fromkeys(sorted(own), -1) | self.space.lags(t) for t, own in enumerate(parents)
+        ]
+        self.passing = np.inf
+        self.choose(range(len(parents)))
+        self.passing = self.needed
+        self.links = {pair: replace(link, needed=self.needed) for pair, link in self.links.items()}
+
+    def of_worth(self, source: int, target: int, worth: Worth | None, choice: Choice) -> Link:
+        given = tuple(node for node in choice.parents if node != source)
+        if worth is None:
+            return Link(np.nan, self.passing, given, Delay(0, 0, 0))
+        lag = next(factor.lag for factor in worth.term if factor.node == source)
+        lag = self.space.fixed_lags.get((source, target), lag)
+        return Link(worth.evidence, self.passing, given, Delay(lag, lag, lag), worth)
+
+    def test(self, weak_links: bool) -> None:
+        """Fill in `choices` and `links`."""
+        if self.estimator not in (None, GAUSSIAN):
+            return self._by_surrogates()
+        self.choose(targets := range(len(self.forced)))
+        evidence = [link.evidence for link in self.links.values()]
+        if weak_links and (lower := self._lower_threshold(evidence)):
+            self.passing = lower
+            self.choose(
+                {t for (_, t), link in self.links.items() if lower < link.evidence <= self.needed}
+            )
+        neighbours = (
+            None
+            if self.estimator
+            else Neighbours(self.store, self.alpha, self.n_pairs, self.n_surrogates, self.needed)
+        )
+        while neighbours and targets:
+            open_ = {
+                t: sorted(self.space.optional[t] - set(self.choices[t].parents)) for t in targets
+            }
+            found = neighbours.found(self.choices, open_)
+            for (source, target), test in found.items():
+                given = tuple(self.choices[target].parents)
+                self.links[source, target] = self._of_test(target, test, given, neighbours.tester)
+                self.forced[target][source] = test.source.lag
+            self.choose(targets := [target for _, target in found])
+        return None
+
+    def _lower_threshold(self, evidence: Iterable[float]) -> float | None:
+        """The evidence that holds the weak links to a false discovery rate, if it admits any more.
+
+        A link is weak if it has under twice the evidence needed. Two such must pass, so the chance
+        of any edge among independent series stays `alpha`, and strong links lower no threshold.
+        The rule is then Benjamini and Hochberg's (1995), but asks at least `alpha` / 2 of a pair.
+        """
+        weak = -np.sort([-each for each in evidence if each < 2 * self.needed])
+        levels = C.weak_rate * self.alpha * np.arange(1, len(weak) + 1) / self.n_tests
+        thresholds = special.chdtri(1, np.minimum(levels, self.alpha / 2))
+        admitted = thresholds[(weak > thresholds) & (weak <= self.needed)]
+        return float(admitted[-1]) if len(admitted) and np.sum(weak > self.needed) >= 2 else None
+
+    def _by_surrogates(self) -> None:
+        """Only the named estimator decides. The equations' parents are tried together, for an XOR."""
+        tester = SurrogateTester(self.store, self.alpha, self.n_pairs, self.n_surrogates)
+
+        def test(candidates: Sequence[Candidate[TestResult]]) -> list[TestResult]:
+            return tester([*map(Hypothesis.of, candidates)])
+
+        def rescue(candidates: Sequence[Candidate[TestResult]]) -> list[tuple[Pair, TestResult]]:
+            proposed = []
+            for each, found in zip(candidates, test(candidates), strict=True):
+                if each.source in (choice := regressed[each.target]).parents:
+                    lag = choice.lag(each.source)
+                    source = found.source._replace(lag=lag if lag in tried else found.source.lag)
+                    proposed.append(((each.source, each.target), replace(found, source=source)))
+            return proposed
+
+        tried = [each.lag for each in self.store.embedding.tried(0)]
+        regressed = self.search(
+            Request(t, self.space.optional[t], own) for t, own in enumerate(self.forced)
+        )
+        stepwise = FloatingStepwise(self.space, test, rescue)
+        parents = stepwise.parents()
+        for (source, target), found in stepwise.outcomes(self.space.pairs).items():
+            given = tuple(each.node for each in found.given)
+            self.links[source, target] = self._of_test(target, found, given, tester)
+            if source in parents[target] and self.forced[target].get(source, -1) < 0:
+                self.forced[target][source] = found.source.lag
+        self.choices = self.search(Request(t, (), own) for t, own in enumerate(self.forced))
+
+    def _of_test(
+        self, target: int, test: TestResult, given: tuple[int, ...], tester: SurrogateTester
+    ) -> Link:
+        lag, by_lag = (
+            test.source.lag,
+            tester.by_lag.get(Hypothesis(target, test.source.node, test.given), {}),
+        )
+        near = [
+            each for each, value in by_lag.items() if value > test.value - test.threshold / 2
+        ] or [lag]
+        evidence = self.evidence(test.pvalue)
+        return Link(
+            evidence, self.needed, given, Delay(lag, min(near), max(near)), None, test, by_lag
+        )

@@ -1,0 +1,133 @@
+"""From tests to edges: set each link against its rivals, time it, and look within the sample."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ...graphs import Pair
+from ...model.delay import Delay, delay_of
+from ...model.offers import CYCLES, SHIFTS, TRENDS
+from ...model.rivals import Contest, Objection
+from ...model.terms import CYCLE, TIME, TREND
+from . import skew
+from .jobs import Request
+from .links import Link, Tester
+from .sharing import Sharing
+
+
+@dataclass
+class Network:
+    """What the data support, before any search for an acyclic graph.
+
+    Attributes:
+        objections: The rival of each link that passes its test and is no edge.
+        undirected: The correlation and p-value of each pair that shares without a direction.
+        prevalence: The share of groups that show each pair, where there are groups.
+    """
+
+    links: dict[Pair, Link]
+    parents: list[frozenset[int]]
+    objections: dict[Pair, Objection] = field(default_factory=dict)
+    undirected: dict[Pair, tuple[float, float]] = field(default_factory=dict)
+    prevalence: dict[Pair, float] = field(default_factory=dict)
+
+    @property
+    def edges(self) -> list[Pair]:
+        return [(s, t) for t, own in enumerate(self.parents) for s in sorted(own)]
+
+    def joined(self, first: int, second: int) -> bool:
+        return first in self.parents[second] or second in self.parents[first]
+
+    def reject(self, pair: Pair, objection: Objection) -> None:
+        self.parents[pair[1]] -= {pair[0]}
+        self.objections[pair] = objection
+
+
+def selected(tester: Tester, weak_links: bool) -> Network:
+    """The parents of the chosen equations, and the links that a function of time displaced."""
+    tester.test(weak_links)
+    network = Network(tester.links, [frozenset(choice.parents) for choice in tester.choices])
+    for node, choice in enumerate(tester.choices):
+        for source, worth in choice.displaced.items():
+            fit = tester.equations.targets[node].fit(choice.terms)
+            rival = {TREND: TRENDS, CYCLE: CYCLES}.get(fit.lead(TIME)[0].shape, SHIFTS)
+            network.objections[source, node] = Objection(rival, tie := TIME in choice.equations)
+            if tie:
+                network.links[source, node] = tester.of_worth(source, node, worth, choice)
+    return network
+
+
+def contested(tester: Tester, network: Network) -> None:
+    """Only a link that an equation shows has rivals: they are linear, and KSG's links are not."""
+    choices, targets, space = tester.choices, tester.equations.targets, tester.space
+    needed = tester.passing
+    contest = Contest(targets, choices, needed)
+    shown = [
+        (s, t)
+        for s, t in network.edges
+        if s in choices[t].worths and choices[t].worths[s].evidence > needed
+    ]
+    contest.settle([(s, t) for s, t in shown if s not in space.required[t]])
+    for pair, objection in contest.objections.items():
+        network.reject(pair, objection)
+    for source, node in shown:
+        link, tie = network.links[source, node], contest.objections.get((source, node))
+        if link.worth and tester.forced[node].get(source, -1) < 0 and (tie is None or tie.tie):
+            at_once = tie is None and contest.shares(source, node)
+            fit = targets[node].fit(choices[node].terms)
+            delay = delay_of(
+                targets[node], fit, source, contest.residuals[source] if at_once else None
+            )
+            network.links[source, node] = replace(link, delay=delay)
+    sharing = Sharing(tester.equations.data, contest.residuals, contest.shared)
+    if tester.equations.reading.lags.first == 1:
+        _orient(tester, network, sharing)
+    _within_samples(tester, network)
+    for (first, second), pvalue in sharing.pvalues.items():
+        if pvalue <= tester.alpha and not network.joined(first, second):
+            network.undirected[first, second] = float(sharing.correlation[first, second]), pvalue
+
+
+def _orient(tester: Tester, network: Network, sharing: Sharing) -> None:
+    """Direct the pairs that share, and have no edge, by their skew."""
+    shared = [pair for pair, pvalue in sharing.pvalues.items() if pvalue <= tester.alpha]
+    for pair, (pvalue, level) in skew.directions(sharing, shared, tester.alpha).items():
+        if pair in network.links and not network.joined(*pair):
+            link = network.links[pair]
+            network.links[pair] = Link(
+                tester.evidence(pvalue), tester.evidence(level), link.given, Delay(0, 0, 0)
+            )
+            network.parents[pair[1]] |= {pair[0]}
+            network.objections.pop(pair, None)
+
+
+def _within_samples(tester: Tester, network: Network) -> None:
+    """Give the equations their terms of lag 0. Of two that would form a loop, the weaker has lag 1."""
+    links = network.links
+    at_once = {pair for pair in network.edges if not links[pair].delay.lag}
+    for pair in sorted(at_once, key=lambda pair: np.nan_to_num(links[pair].evidence)):
+        if pair[::-1] in at_once and tester.forced[pair[1]].get(pair[0]) != 0:
+            at_once.remove(pair)
+            delay = links[pair].delay
+            links[pair] = replace(links[pair], delay=delay._replace(lag=1, high=max(delay.high, 1)))
+    new = [(s, t) for s, t in sorted(at_once) if tester.forced[t].get(s) != 0]
+    for source, target in new:
+        tester.forced[target][source] = 0
+    # Given the present of one parent, another may have nothing left to tell.
+    asked = [
+        Request(t, tester.choices[t].parents, tester.forced[t]) for t in sorted({t for _, t in new})
+    ]
+    for (target, before, _), choice in zip(asked, tester.search(asked), strict=True):
+        tester.choices[target] = choice._replace(alone=tester.choices[target].alone)
+        for source in {*before, *choice.parents}:
+            old = links[source, target]
+            link = tester.of_worth(source, target, choice.worths.get(source), choice)
+            if (source, target) in new:
+                links[source, target] = replace(
+                    old, given=link.given, worth=link.worth, tests_worth=False
+                )
+            elif old.worth:
+                links[source, target] = replace(link, delay=old.delay)
+                if source not in choice.parents:
+                    network.parents[target] -= {source}
+                    network.objections.pop((source, target), None)

@@ -1,0 +1,92 @@
+"""One equation, fitted: coefficients that outliers do not sway, and their errors."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Floats
+from .constants import C
+from .regression import TINY, whitener
+from .terms import Term, has_node
+
+_REWEIGHTINGS = 3
+
+
+class Fit:
+    """`future` regressed on a constant and the `table` of the `terms`, with Huber's weights.
+
+    The fit starts from the `cleaned` future. `left` is what it leaves, and `residual` the same,
+    clipped. Residuals that are fewer than `horizon` rows apart may correlate.
+    """
+
+    def __init__(
+        self, terms: Sequence[Term], table: Floats, future: Floats, cleaned: Floats, horizon: int
+    ) -> None:
+        self.terms, self.future, self._horizon = list(terms), future, horizon
+        self.table = table = np.vstack([np.ones(len(future)), table])
+        self.whiten = whitener(gram := table @ table.T)
+        self.coefficients = table @ cleaned @ self.whiten.T @ self.whiten
+        self.left = cleaned - (fitted := self.coefficients @ table)
+        bound = C.huber_bound * self.left.std() + TINY
+        self.left = future - fitted
+        for _ in range(_REWEIGHTINGS * (future is not cleaned or np.abs(self.left).max() > bound)):
+            weights = bound / np.maximum(np.abs(self.left), bound)
+            lost = table[:, weights < 1] * np.sqrt(1 - weights[weights < 1])
+            whiten = whitener(gram - lost @ lost.T)
+            self.coefficients = table @ (weights * future) @ whiten.T @ whiten
+            self.left = future - self.coefficients @ table
+            bound = C.huber_bound * np.sqrt(np.mean(self.left.clip(-bound, bound) ** 2)) + TINY
+        self.residual = self.left.clip(-bound, bound)
+
+    @cached_property
+    def basis(self) -> Floats:
+        """Orthonormal, with the span of the constant and the terms."""
+        return np.asarray(self.whiten @ self.table)
+
+    @cached_property
+    def left_out(self) -> Floats:
+        """Each row's residual had it been left out of the fit, as the sandwich HC3 takes it."""
+        leverage = np.einsum("ij,ij->j", self.basis, self.basis)
+        return np.asarray(self.residual / np.maximum(1 - leverage, C.level))
+
+    @property
+    def variance(self) -> float:
+        spare = max(len(self.residual) - len(self.table), 1)
+        return float(self.residual @ self.residual / spare) + TINY
+
+    @cached_property
+    def sizes(self) -> Floats:
+        """Of each term's part in the prediction."""
+        return np.asarray(np.abs(self.coefficients[1:]) * self.table[1:].std(axis=1))
+
+    def places(self, node: int) -> list[int]:
+        return [i for i, term in enumerate(self.terms) if has_node(term, node)]
+
+    def lead(self, node: int) -> Term:
+        """The largest of a node's terms."""
+        return self.terms[max(self.places(node), key=self.sizes.__getitem__)]
+
+    def unexplained(self, columns: Floats) -> Floats:
+        return np.asarray(columns - columns @ self.basis.T @ self.basis)
+
+    def effect(self, node: int) -> Floats:
+        """What a node's terms add to the prediction of the others."""
+        own = np.add(self.places(node), 1, dtype=int)
+        shares = self.whiten[:, own]
+        inverse = whitener(shares.T @ shares)
+        return np.asarray(shares @ (self.coefficients[own] @ inverse.T @ inverse) @ self.basis)
+
+    def sandwich(self, effects: Floats, errors: Floats) -> Floats:
+        """The variance of each effect's score, from the rows' own `errors`."""
+        scores = effects * errors
+        variance = np.vecdot(scores, scores) + TINY
+        overlaps = (np.vecdot(scores[..., i:], scores[..., :-i]) for i in range(1, self._horizon))
+        return np.asarray(np.maximum(variance, variance + 2 * sum(overlaps)))
+
+    def robustness(self, node: int) -> float:
+        """The sandwich statistic of a node's terms over the classical one, and at most 1."""
+        effect = self.effect(node)
+        return min(
+            1, float(self.variance * (effect @ effect) / self.sandwich(effect, self.left_out))
+        )

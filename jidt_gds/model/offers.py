@@ -1,0 +1,167 @@
+"""The terms that are offered to an equation, and what each costs."""
+
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from itertools import combinations_with_replacement
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import fft
+
+from ..arrays import Floats, Ints
+from .constants import C
+from .terms import (
+    BOUNDED,
+    CYCLE,
+    DECAY,
+    EVENTS,
+    INNOVATION,
+    LEVEL,
+    MEAN,
+    PULSE,
+    STEP,
+    TIME,
+    TREND,
+    WAVE,
+    Factor,
+    Term,
+)
+
+ALL_RIVALS = TRENDS, CYCLES, SHIFTS, MIXING, HIDDEN, NOISE = (
+    "trends",
+    "cycles",
+    "shifts",
+    "mixing",
+    "hidden",
+    "noise",
+)
+IN_TIME = TRENDS, CYCLES, SHIFTS
+"""The rivals that are terms of an equation."""
+CURVES = "curves"
+"""Owns the curves in a target's own past."""
+WIDTHS = tuple(2**i for i in range(1, 7))
+"""Of means, ramps and decays, in samples."""
+
+
+class Offer(NamedTuple):
+    """A term costs `cost`. Its `owners`, such as a source, each pay their dearest `prior` once."""
+
+    term: Term
+    cost: float
+    owners: tuple[Hashable, ...] = ()
+    prior: float = 0
+
+
+class Lags(NamedTuple):
+    """The lags at which a source may act."""
+
+    first: int
+    last: int
+
+    @property
+    def short(self) -> range:
+        return range(self.first, min(self.last + 1, self.first + C.short_lags))
+
+    def around(self, lag: int) -> range:
+        return range(max(self.first, lag - 2), min(self.last, lag + 2) + 1)
+
+    def prior(self, lag: Any, share: float = 1) -> Any:
+        """-2 log of a weight that falls as the square of the lag. The weights sum to `share`."""
+        place, count = np.maximum(lag - self.first, 0) + 2, self.last - self.first + 1
+        return 2 * np.log(place * (place + 1) * count / (2 * (count + 2) * share))
+
+
+def own_state(node: int, lag: int, reach: int) -> list[Factor]:
+    """The newest two values, and then means over ever longer stretches."""
+    means = [Factor(node, lag + width, MEAN, width) for width in WIDTHS[:-2] if 2 * width <= reach]
+    return [Factor(node, lag + i, BOUNDED) for i in range(min(2, reach))] + means
+
+
+def own_linear(node: int, lags: Sequence[int], reach: int = 0) -> list[Offer]:
+    terms = [Factor(node, lag) for lag in lags]
+    terms += [Factor(node, lags[0], MEAN, width) for width in WIDTHS[1:] if width <= reach]
+    return [Offer((each,), C.own_cost * (1 + (each.shape == MEAN)), (node,)) for each in terms]
+
+
+def own_curves(state: Sequence[Factor], n_waves: int) -> list[Offer]:
+    """Squares and cubes of the `state`, and waves over the range of its newest value."""
+    terms = [term for degree in (2, 3) for term in combinations_with_replacement(state, degree)]
+    terms += [(state[0]._replace(shape=WAVE, size=k + 1),) for k in range(n_waves)]
+    return [Offer(term, C.own_cost + 1, (CURVES,), C.curve_cost) for term in terms]
+
+
+def source_terms(
+    node: Any, at: Iterable[int], lags: Lags, own: Sequence[Factor] | None, events: bool
+) -> Iterator[Offer]:
+    """A source's forms at the lags `at`. `own` are factors for products, or None for no curves."""
+    for lag in at:
+        x = Factor(node, lag, BOUNDED)
+        terms = [(x._replace(shape=shape),) for shape in [LEVEL, INNOVATION] + [EVENTS] * int(events)]
+        terms += [] if own is None else [(x, other) for other in (x, *own)]
+        for term in terms:
+            share = C.level_share if term[0].shape == LEVEL else C.minor_share
+            yield Offer(term, C.source_cost, (node,), lags.prior(lag, share))
+    for width in WIDTHS:
+        if lags.first in at and lags.first + width - 1 <= lags.last:
+            prior = -2 * np.log(C.minor_share / len(WIDTHS))
+            yield Offer((Factor(node, lags.first, MEAN, width),), C.source_cost, (node,), prior)
+
+
+def parent_curves(
+    x: Factor, own: Sequence[Factor], others: Sequence[Factor], lags: Lags, n_waves: int
+) -> Iterator[Offer]:
+    """The finer terms of a parent at its main lag: cubes, waves and products with other parents."""
+    terms: list[Term] = [(x, x, x), *((x, y, z) for y in own for z in (x, y))]
+    terms += [(x._replace(shape=WAVE, size=k + 1),) for k in range(n_waves)]
+    for term in terms:
+        yield Offer(term, C.source_cost + 2, (x.node,), lags.prior(x.lag, C.minor_share**2))
+    for y in others:
+        yield product(x, y, lags)
+
+
+def product(x: Factor, y: Factor, lags: Lags, n_partners: int = 1) -> Offer:
+    prior = lags.prior(min(x.lag, y.lag), C.minor_share / np.sqrt(n_partners))
+    return Offer(tuple(sorted([x, y])), C.source_cost + 2, (x.node, y.node), prior)
+
+
+def trends(n_samples: int) -> list[Offer]:
+    degrees = range(1, min(C.order, 1 + n_samples // C.order) + 1)
+    return [
+        Offer((Factor(TIME, 0, TREND, k),), C.own_cost, (TREND,), 2 * np.log(k)) for k in degrees
+    ]
+
+
+def cycle(residual: Floats, rows: Ints) -> list[Offer]:
+    """The harmonics of the residual's strongest line, whose search costs as a choice among rows."""
+    spread, padding = np.zeros(rows[-1] + 1 - rows[0], np.float32), 2 * C.rows_per_term
+    spread[rows - rows[0]] = residual
+    size = fft.next_fast_len(padding * len(spread) if len(rows) < C.most_rows else len(spread))
+    power, first = np.abs(fft.rfft(spread, size)) ** 2, 2 * size // len(spread)
+    line = first + int(power[first:].argmax())
+    prior = 2 * np.log(len(spread))
+    if 2 * power[line] < prior * (residual @ residual):
+        return []
+    factors = [Factor(TIME, sine, CYCLE, k * line / size) for k in (1, 2, 3) for sine in (0, 1)]
+    return [Offer((each,), C.own_cost, ((CYCLE, line),), prior) for each in factors]
+
+
+def shifts(residual: Floats, rows: Ints) -> list[Offer]:
+    """Steps, ramps and transients where the residual's mean changes most, and where it peaks."""
+    n, offers = len(rows), list[Offer]()
+    count, prior = np.arange(1, n), 2 * np.log(n)
+    change = np.append(0, residual.cumsum()[:-1] ** 2 * n / (count * (n - count)))
+    for gains in change, residual**2:
+        if gains.max() > prior * residual.var():
+            place = int(rows[gains.argmax()])
+            factors = [Factor(TIME, place + i, PULSE) for i in range(2)] + [
+                Factor(TIME, place, STEP)
+            ]
+            factors += [
+                Factor(TIME, place, s, w) for s in (STEP, DECAY) for w in WIDTHS if w < n / 8
+            ]
+            offers += [Offer((each,), C.source_cost, ((STEP, place),), prior) for each in factors]
+    return offers
+
+
+def courses_in(residual: Floats, rows: Ints, allow_for: Collection[str]) -> list[Offer]:
+    finders = ((CYCLES, cycle), (SHIFTS, shifts))
+    return [each for name, find in finders if name in allow_for for each in find(residual, rows)]

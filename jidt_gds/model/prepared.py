@@ -1,0 +1,196 @@
+"""The series as the equations read them: on their scales, standardised, and with gaps filled."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy import fft
+
+from ..arrays import Bools, Floats, Ints
+from ..series.preparation import without_period
+from ..series.recording import Recording, z_scores
+from .autoregression import forecast_gaps, glitches, innovations, longest_order, whitening_filter
+from .cleaning import bounds, summed, without_outages
+from .constants import C
+from .regression import TINY
+from .scales import LINEAR, LOGARITHMIC, Scale, best_scale
+from .trials import without_trial_effects
+
+
+class Units(NamedTuple):
+    """A standardised series is (`scale`(value) - `mean`) / `spread`; `taps` whiten it."""
+
+    scale: Scale
+    mean: float
+    spread: float
+    taps: Floats
+
+    @property
+    def size(self) -> float:
+        """Of one standard deviation, in the data's units if the scale is linear."""
+        return self.spread * (self.scale.width if self.scale.kind == LINEAR else 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """Each array has a row for each node.
+
+    Attributes:
+        recorded: Standardised, with its outliers, and NaN in gaps.
+        level: Winsorised, and with gaps and glitches replaced by forecasts.
+        innovation: What the series' own linear past leaves of `level`, standardised.
+        n_fitted: The parameters of the trial effects that each series lost.
+        n_slow: Those of them that follow a level.
+        summed: Whether the series is a sum of others, or a part of one.
+    """
+
+    recording: Recording
+    units: list[Units]
+    recorded: Floats
+    level: Floats
+    innovation: Floats
+    n_fitted: Floats
+    n_slow: Floats
+    summed: Bools
+    taken_out: list[str]
+
+    @cached_property
+    def known(self) -> Bools:
+        return np.asarray(~np.isnan(self.recorded))
+
+    @cached_property
+    def events(self) -> Floats:
+        """`level` with its outliers back in."""
+        return np.where(self.known, self.recorded, self.level)
+
+    @cached_property
+    def has_events(self) -> Bools:
+        return np.asarray((self.events != self.level).sum(axis=1) > 2)
+
+    @cached_property
+    def bounded(self) -> Floats:
+        return np.asarray(self.level.clip(-C.huber_bound, C.huber_bound))
+
+    @cached_property
+    def sums(self) -> Floats:
+        return np.asarray(self.level.cumsum(axis=1))
+
+    @cached_property
+    def spectra(self) -> np.ndarray:
+        """Of each series' level, innovation and square, for their correlations at every lag."""
+        forms = np.stack([self.level, self.innovation, self.bounded**2], axis=1, dtype=np.float32)
+        forms -= forms.mean(axis=2, keepdims=True)
+        forms /= forms.std(axis=2, keepdims=True) + np.float32(1e-20)
+        return np.asarray(fft.rfft(forms, self.fft_size).conj())
+
+    @property
+    def fft_size(self) -> int:
+        n_samples = self.level.shape[1]
+        return int(fft.next_fast_len(n_samples + min(n_samples, C.longest_lag), real=True))
+
+    def part(self, recording: Recording, kept: Bools) -> "Prepared":
+        """Some samples, without preparing them again. `recording` may have a narrower mask."""
+        arrays = {
+            name: getattr(self, name)[:, kept] for name in ("recorded", "level", "innovation")
+        }
+        counts = {name: getattr(self, name) * kept.mean() for name in ("n_fitted", "n_slow")}
+        return replace(self, recording=recording.part(kept), **arrays, **counts)
+
+
+def symbols(recording: Recording) -> Prepared:
+    """Codes stay as they are, since they have no outliers and no scale."""
+    values, none = z_scores(recording.values).T, np.zeros(len(recording.names))
+    level, units = np.nan_to_num(values), [Units(Scale(), 0, 1, np.ones(1))] * len(values)
+    return Prepared(recording, units, values, level, level, none, none, none > 0, [])
+
+
+def prepared(recording: Recording, period: float | None = None) -> Prepared:
+    """With groups, none is made logarithmic: a scale that suits one better would set it apart."""
+    values, notes = without_outages(recording)
+    position, in_sum = recording.position, summed(values)
+    clipped = np.column_stack([series.clip(*bounds(series)) for series in values.T])
+    scales = []
+    for name, series, own, plain in zip(recording.names, values.T, clipped.T, in_sum, strict=True):
+        scale = Scale(width=np.nanmax(np.abs(own)))  # so that no square overflows
+        if not plain and recording.groups is None:
+            found = best_scale(own / scale.width, position)
+            scale = Scale(found.kind, found.centre * scale.width, found.width * scale.width)
+        if scale.kind not in (LINEAR, LOGARITHMIC):
+            notes.append(f"Column {name!r} wraps round, so it was read as an angle.")
+        series[:], own[:] = scale(series), scale(own)
+        scales.append(scale)
+    excess, means = values - clipped, np.nanmean(clipped, axis=0)
+    spreads = np.nanstd(clipped, axis=0)
+    left, counts, names = _without_trials(without_period(recording.with_values(clipped), period))
+    if recording.groups is None:
+        spreads = np.nanstd(left, axis=0) + TINY
+    left = z_scores(left).T
+    own_pasts = [_own_past(series, position) for series in left]
+    level, innovation = (np.array([each[i] for each in own_pasts]) for i in range(2))
+    taps = [each[-1] for each in own_pasts]
+    return Prepared(
+        replace(recording.with_values(left.T), notes=[*recording.notes, *notes]),
+        [*map(Units, scales, means.tolist(), spreads.tolist(), taps)],
+        left + (excess / spreads).T,
+        level,
+        innovation,
+        *counts,
+        in_sum,
+        names,
+    )
+
+
+def _without_trials(recording: Recording) -> tuple[Floats, Floats, list[str]]:
+    """Each group loses its own effects, and then has unit variance and even gains."""
+    left, counts, names = recording.values.copy(), np.zeros((2, len(recording.names))), []
+    groups = np.zeros(recording.n_trials, int) if recording.groups is None else recording.groups
+    for group in np.unique(groups):
+        part = recording.part(samples := groups[recording.trial] == group)
+        for node, series in enumerate(part.values.T):
+            if not part.varies[node]:
+                left[samples, node] = np.nan
+                continue
+            found = without_trial_effects(series - np.nanmean(series), part)
+            if recording.groups is not None:
+                even = found.left / _gains(found.left, part)
+                # What was fitted took its share of the noise with it, more so from fewer trials.
+                spare = max(1 - found.n_fitted / len(even), 0.5**2)
+                found = found._replace(left=even / (np.nanstd(even) + TINY) * np.sqrt(spare))
+            left[samples, node] = found.left
+            counts[:, node] += found.n_fitted, found.n_slow
+            names += found.names
+    return left, counts, [*dict.fromkeys(names)]
+
+
+def _gains(series: Floats, recording: Recording) -> Floats:
+    """By sample, the size of its trial's steps, as far as both halves of the trials agree."""
+    trial, position = recording.trial, recording.position
+    steps = np.abs(np.diff(series, prepend=np.nan))
+    used = (position > 0) & ~np.isnan(steps)
+    half: Ints = (2 * trial + (2 * position > np.bincount(trial)[trial]))[used]
+    sums, counts = (np.bincount(half, each, 2 * recording.n_trials) for each in (steps[used], None))
+    whole = (sums > 0).reshape(-1, 2).all(axis=1)
+    sizes, gains = (
+        np.log((sums / np.maximum(counts, 1)).reshape(-1, 2)[whole]),
+        np.zeros(len(whole)),
+    )
+    if len(sizes) > 1:
+        both = sizes.mean(axis=1) - sizes.mean()
+        gains[whole] = both * max(0, 1 - np.var(np.diff(sizes) / 2) / (both.var() + TINY))
+    return np.asarray(np.exp(gains)[trial])
+
+
+def _own_past(series: Floats, position: Ints) -> tuple[Floats, Floats, Floats]:
+    """The series' level, its innovations, and the filter that gives those."""
+    most = longest_order(position)
+    for _ in range(C.short_lags):  # large glitches hide smaller ones
+        taps = whitening_filter(series, position, min(most, 2))
+        if not (found := glitches(series, position, taps)).any():
+            break
+        series = np.where(found, np.nan, series)
+    taps = whitening_filter(series, position, most)
+    level = forecast_gaps(series, position, taps)
+    innovation = innovations(level, position, taps)
+    spread = innovation.std() + 1e-9
+    return level, innovation / spread, taps / spread

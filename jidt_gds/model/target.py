@@ -1,0 +1,66 @@
+"""One node's futures, and the rows at which they are predicted."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from .autoregression import longest_order
+from .constants import C
+from .fit import Fit
+from .offers import ALL_RIVALS, Lags
+from .prepared import Prepared
+from .regression import thinned
+from .terms import Columns, Term
+
+
+class Reading(NamedTuple):
+    """What an equation may hold.
+
+    `pasts` has, for each node, the lags of a delay embedding that the user set, or none. With
+    `self_links` a target's own past must earn its place, as any source's must.
+    """
+
+    lags: Lags
+    pasts: tuple[tuple[int, ...], ...]
+    allow_for: tuple[str, ...] = ALL_RIVALS
+    curves: bool = True
+    self_links: bool = False
+    seed: int = 0
+
+
+def rows_of(data: Prepared, node: int, reading: Reading) -> Ints:
+    """The known futures that have a past in their trial, and as a rule a known newest value."""
+    position, known, lag = data.recording.position, data.known[node], reading.lags.first
+    order = max(len(data.units[node].taps) - 1, min(C.short_lags, longest_order(position)))
+    start = max(reading.pasts[node], default=order + lag - 1)
+    usable = known & data.recording.counted & (position >= start)
+    recent = usable & np.roll(known, lag)
+    return np.flatnonzero(recent if recent.sum() > usable.sum() / 2 else usable)
+
+
+class Target:
+    """`cleaned` is the future without its outliers. Of very many rows it keeps some, unless `whole`."""
+
+    def __init__(self, data: Prepared, node: int, reading: Reading, whole: bool = False) -> None:
+        self.data, self.node, self.reading = data, node, reading
+        rows, level = rows_of(data, node, reading), data.level[node]
+        self.rows = rows = rows if whole else thinned(rows, C.most_rows, C.longest_lag)
+        self.columns = Columns(data, rows)
+        self.dither = C.dither * np.abs(np.diff(level)).mean()
+        noise = np.random.default_rng([reading.seed, node, *b"dither"]).standard_normal(len(rows))
+        self.cleaned = level[rows] + self.dither * noise
+        outliers = (data.recorded[node] - level)[rows]
+        self.future = self.cleaned + outliers if outliers.any() else self.cleaned
+        self.n_spent = data.n_fitted[node] * len(rows) / len(level)
+
+    def fit(self, terms: Sequence[Term], table: Floats | None = None) -> Fit:
+        table = self.columns(terms) if table is None else table
+        return Fit(terms, table, self.future, self.cleaned, self.reading.lags.first)
+
+    def spread(self, values: Floats) -> Floats:
+        """Values of the rows at their samples, with 0 at the others."""
+        series = np.zeros(self.data.level.shape[1])
+        series[self.rows] = values
+        return series

@@ -1,0 +1,74 @@
+"""What repeated trials add to a series: offsets, slopes, a mean response, and gains on it."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import ndimage, special
+
+from ..arrays import Floats, Ints
+from ..series.recording import Recording
+from .constants import C
+from .regression import TINY, unexplained
+
+
+class TrialEffects(NamedTuple):
+    """The series without them, their names, their parameters, and those that follow a level."""
+
+    left: Floats
+    names: list[str]
+    n_fitted: int = 0
+    n_slow: int = 0
+
+
+def without_trial_effects(series: Floats, recording: Recording) -> TrialEffects:
+    """Each effect is taken out if an autoregression then fits better, by an F test.
+
+    Trials that were centred before they came have lost their offsets already, which counts alike.
+    """
+    trial, position, n_trials = recording.trial, recording.position, recording.n_trials
+    found, known = TrialEffects(series, []), ~np.isnan(series)
+
+    def fitted(groups: Ints, shape: Floats | float = 1) -> Floats:
+        shape = known * shape
+        sums = np.bincount(groups, shape * np.nan_to_num(found.left))
+        return np.asarray((sums / (np.bincount(groups, shape * shape) + TINY))[groups] * shape)
+
+    def weigh(name: str, effect: Floats, size: int, slow: bool, sure: bool = False) -> bool:
+        nonlocal found
+        before, after = (_misfit(each, position) for each in (found.left, found.left - effect))
+        spare = np.sum(known & (position > 0)) - found.n_fitted - size
+        ratio = (before / after - 1) * spare / size
+        # A stretch of a series with memory has a course of its own, which would pass for a slope.
+        needed = special.fdtri(size, spare, 1 - C.minor_share) * (1 + 2 * (name == _SLOPE))
+        if taken := bool(spare > size and (sure or ratio > needed)):
+            counts = found.n_fitted + size, found.n_slow + size * slow
+            found = TrialEffects(found.left - effect, [*found.names, name], *counts)
+        return taken
+
+    if n_trials < 2:
+        return found
+    offsets = fitted(trial)
+    is_centred = np.std(offsets[known]) < C.level * np.nanstd(series) / np.sqrt(position.max() + 1)
+    weigh("each trial's offset", offsets, n_trials - 1, True, is_centred)
+    time = position - (np.bincount(trial)[trial] - 1) / 2
+    level = fitted(trial) * (not found.n_slow)
+    weigh(_SLOPE, level + fitted(trial, time), n_trials * (2 - bool(found.n_slow)), True)
+    response = fitted(position)
+    if n_trials > 2 and weigh("the trials' mean response", response, position.max() + 1, False):
+        course = np.bincount(position, response) / np.maximum(np.bincount(position, known), 1)
+        course = ndimage.gaussian_filter1d(course - course.mean(), 1)
+        for name in "gain on it", "latency":
+            weigh(f"each trial's {name}", fitted(trial, course[position]), n_trials - 1, False)
+            course = np.gradient(course)
+    return found
+
+
+_SLOPE = "each trial's slope"
+
+
+def _misfit(series: Floats, position: Ints) -> float:
+    """The sum of squares that a short autoregression leaves."""
+    order = 1 + (position.max() > C.order)
+    table = series[np.flatnonzero(position >= order) - np.arange(order + 1)[:, None]]
+    table = table[:, ~np.isnan(table).any(axis=0)]
+    return float(np.sum(unexplained(table[0], table[1:]) ** 2) + TINY) if table.size else TINY
