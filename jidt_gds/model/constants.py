@@ -13,7 +13,9 @@ class Constants:
     """Of each term of a source beyond its first."""
     curve_cost: float = 12
     """Of the first curve in the target's own past."""
-    rival_cost: float = 12
+    mixing_cost: float = 5
+    time_cost: float = 5
+    rival_cost: float = 16
     """Of sensor noise, or of a hidden signal."""
     tie: float = 6
     """Two explanations that are this close fit about as well."""

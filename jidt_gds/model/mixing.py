@@ -12,28 +12,33 @@ from .terms import Columns, Factor, Term
 _ORDER = 8
 
 
-def asymmetry(target: Target, source: int, courses: list[Term]) -> tuple[float, int]:
-    """What a free autoregression of the pair saves over a time-reversible one, and its order.
+def asymmetry(target: Target, source: int, lag: int, courses: list[Term], robustness: float) -> float:
+    """What the pair's best autoregression with the link saves over a time-reversible one.
 
-    The reversible one is fitted by pooling the rows with their mirror images. Both lose the
-    `courses` in time first.
+    That is fitted by pooling the rows with their mirror images. One in which only the source
+    drives has as many coefficients, and one with feedback pays for its further ones. All reach
+    the link's `lag`, and lose the `courses` in time first.
     """
     data, position = target.data, target.data.recording.position
-    most = min(_ORDER, longest_order(position))
+    if lag > C.order:
+        return np.inf
+    most = max(lag, min(_ORDER, longest_order(position)))
     columns = Columns(data, rows := target.rows[position[target.rows] >= most])
-    lagged = [(Factor(node, lag),) for lag in range(most + 1) for node in (source, target.node)]
+    lagged = [(Factor(node, each),) for each in range(most + 1) for node in (source, target.node)]
     table = unexplained(columns(lagged), columns(courses))
     gram, fits = table @ table.T + RIDGE * len(rows) * np.eye(len(table)), []
-    for order in range(1, most + 1):
+    for order in range(max(lag, 1), most + 1):
         forward = gram[: 2 * order + 2, : 2 * order + 2]
         mirror = np.arange(len(forward)).reshape(-1, 2)[::-1].ravel()
-        backward = forward[np.ix_(mirror, mirror)]
-        free, other, pooled = map(_misfit, (forward, backward, (forward + backward) / 2))
-        saved = (len(rows) - 2 * order) * (pooled - (free + other) / 2)
-        fits.append((len(rows) * free + 2 * 2 * C.own_cost * order, saved, order))
-    return min(fits)[1:]
+        backward, lacking = forward[np.ix_(mirror, mirror)], np.delete(np.arange(len(forward)), 1)
+        free, other, pooled = (_misfit(each, 2) for each in (forward, backward, (forward + backward) / 2))
+        back = _misfit(forward[::2, ::2], 1) - _misfit(forward[np.ix_(lacking, lacking)], 1)
+        weight = (len(rows) - 2 * order) * robustness
+        saved = weight * (pooled - (free + other) / 2) - min(weight * back, 2 * order)
+        fits.append((len(rows) * free + 2 * 2 * C.own_cost * order, saved))
+    return float(min(fits)[1])
 
 
-def _misfit(gram: Floats) -> float:
-    """The log determinant of what the others leave of the first two."""
-    return float(np.linalg.slogdet(gram)[1] - np.linalg.slogdet(gram[2:, 2:])[1])
+def _misfit(gram: Floats, count: int) -> float:
+    """The log determinant of what the others leave of the first `count`."""
+    return float(np.linalg.slogdet(gram)[1] - np.linalg.slogdet(gram[count:, count:])[1])

@@ -50,6 +50,11 @@ class Offer(NamedTuple):
     owners: tuple[Hashable, ...] = ()
     prior: float = 0
 
+    @property
+    def price(self) -> float:
+        """As a source's only term. Its test stands in for the cost of one plain term."""
+        return self.prior + self.cost - C.own_cost
+
 
 class Lags(NamedTuple):
     """The lags at which a source may act."""
@@ -98,12 +103,17 @@ def source_terms(
         terms = [(x._replace(shape=shape),) for shape in [LEVEL, INNOVATION] + [EVENTS] * int(events)]
         terms += [] if own is None else [(x, other) for other in (x, *own)]
         for term in terms:
-            share = C.level_share if term[0].shape == LEVEL else C.minor_share
-            yield Offer(term, C.source_cost, (node,), lags.prior(lag, share))
+            plain = term[0].shape == LEVEL
+            prior = lags.prior(lag, C.level_share if plain else C.minor_share)
+            yield Offer(term, C.own_cost, (node,), prior) if plain else _minor(term, prior, node)
     for width in WIDTHS:
         if lags.first in at and lags.first + width - 1 <= lags.last:
             prior = -2 * np.log(C.minor_share / len(WIDTHS))
-            yield Offer((Factor(node, lags.first, MEAN, width),), C.source_cost, (node,), prior)
+            yield _minor((Factor(node, lags.first, MEAN, width),), prior, node)
+
+
+def _minor(term: Term, price: float, *owners: Hashable) -> Offer:
+    return Offer(term, C.source_cost, owners, price - C.source_cost + C.own_cost)
 
 
 def parent_curves(
@@ -113,7 +123,7 @@ def parent_curves(
     terms: list[Term] = [(x, x, x), *((x, y, z) for y in own for z in (x, y))]
     terms += [(x._replace(shape=WAVE, size=k + 1),) for k in range(n_waves)]
     for term in terms:
-        yield Offer(term, C.source_cost + 2, (x.node,), lags.prior(x.lag, C.minor_share**2))
+        yield Offer(term, C.source_cost + 2, (x.node,), lags.prior(x.lag, C.minor_share**2) - C.own_cost)
     for y in others:
         yield product(x, y, lags)
 
@@ -126,7 +136,7 @@ def product(x: Factor, y: Factor, lags: Lags, n_partners: int = 1) -> Offer:
 def trends(n_samples: int) -> list[Offer]:
     degrees = range(1, min(C.order, 1 + n_samples // C.order) + 1)
     return [
-        Offer((Factor(TIME, 0, TREND, k),), C.own_cost, (TREND,), 2 * np.log(k)) for k in degrees
+        Offer((Factor(TIME, 0, TREND, k),), C.time_cost, (TREND,), 2 * np.log(k)) for k in degrees
     ]
 
 
@@ -141,7 +151,7 @@ def cycle(residual: Floats, rows: Ints) -> list[Offer]:
     if 2 * power[line] < prior * (residual @ residual):
         return []
     factors = [Factor(TIME, sine, CYCLE, k * line / size) for k in (1, 2, 3) for sine in (0, 1)]
-    return [Offer((each,), C.own_cost, ((CYCLE, line),), prior) for each in factors]
+    return [Offer((each,), C.time_cost, ((CYCLE, line),), prior) for each in factors]
 
 
 def shifts(residual: Floats, rows: Ints) -> list[Offer]:

@@ -1,24 +1,25 @@
-"""Could mixing, a noisy sensor or a hidden signal explain a link as well as the link does?"""
+"""Could a noisy sensor, a hidden signal or mixing explain some links as well as they do?"""
 
 from collections.abc import Collection, Iterator, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
-from ..arrays import Floats
+from ..arrays import Bools, Floats
 from .constants import C
-from .fit import Fit
-from .latent import Coefficient, Neighbourhood, Rival
+from .latent import Cycle, Latent, Noise, Signal
 from .mixing import asymmetry
 from .offers import HIDDEN, MIXING, NOISE
+from .regression import TINY
 from .selection import Choice
 from .target import Target
 from .terms import TIME, Factor, Term, has_node, is_linear, taps_of
+from .whittle import Coefficient, Whittle
 
 Pair = tuple[int, int]
-_NEIGHBOURS = 2
+_NODES = 8
+"""The most that are fitted together."""
 LOG = []
 
 
@@ -30,147 +31,125 @@ class Objection(NamedTuple):
 
 
 class Contest:
-    """Each link of the chosen equations against the rivals, in a neighbourhood of a few nodes."""
+    """Sets the links of the chosen equations against the rivals. A link costs the evidence `needed`.
+
+    Attributes:
+        residuals: By node and sample, clipped, and 0 without a row.
+        shared: The z-score of the correlation of each two nodes' residuals.
+    """
 
     def __init__(self, targets: Sequence[Target], choices: Sequence[Choice], needed: float) -> None:
         self._targets, self._choices, self._needed = targets, choices, needed
-        self._strength = np.zeros((len(targets),) * 2)
-        self.residuals, self._coefficients = np.zeros(targets[0].data.level.shape), []
-        for target, choice in zip(targets, choices, strict=True):
-            self._coefficients.append({})
+        self._reading, self._strength = targets[0].reading, np.zeros((len(targets),) * 2)
+        self.residuals, self._shocks = np.zeros((2, *targets[0].data.level.shape))
+        self._values: list[dict[Term, float]] = [{} for _ in targets]
+        for node, (target, choice) in enumerate(zip(targets, choices, strict=True)):
             if choice.equations:
-                self.residuals[target.node], self._coefficients[-1] = _parts(
-                    target, target.fit(choice.terms)
-                )
-            for source in choice.equations.keys() & choice.worths.keys():
-                self._strength[source, target.node] = max(choice.worths[source].evidence, 1)
-        self.objections: dict[Pair, Objection] = {}
+                fit = target.fit(choice.terms)
+                self.residuals[node] = target.spread(fit.residual)
+                self._shocks[node] = target.spread(fit.left - fit.future + target.cleaned)
+                self._values[node] = dict(zip(fit.terms, fit.coefficients[1:].tolist(), strict=True))
+                self._strength[choice.parents, node] = [max(choice.worths[s].evidence, 1) for s in choice.parents]
+        self.shared = correlation_z(self.residuals)
+        self.shares = self.shared**2 > special.chdtri(1, C.level)
 
-    @cached_property
-    def shared(self) -> Floats:
-        """The z-score of the correlation of each two nodes' shocks."""
-        return correlation_z(self.residuals)
+    def objections(self, pairs: Collection[Pair]) -> dict[Pair, Objection]:
+        found, waiting = dict[Pair, Objection](), sorted(pairs, key=lambda pair: (self._strength[pair], pair))
+        while waiting and self._reading.lags.first == 1 and {NOISE, HIDDEN} & {*self._reading.allow_for}:
+            nodes = self._around(*waiting[0])[:_NODES]
+            inside = [pair for pair in pairs if set(pair) <= set(nodes)]
+            settled = {pair for pair in inside if pair == waiting[0] or set(self._around(*pair)[: _NODES // 2]) <= set(nodes)}
+            found |= {pair: each for pair, each in self._by_latents(nodes, inside).items() if pair in settled and pair in waiting}
+            waiting = [pair for pair in waiting if pair not in settled]
+        for pair in pairs if MIXING in self._reading.allow_for else ():
+            if pair not in found and self.shares[pair] and self._could_be_mixed(*pair):
+                found[pair] = Objection(MIXING, tie=True)
+        return found
 
-    def shares(self, first: int, second: int) -> bool:
-        return bool(self.shared[first, second] ** 2 > special.chdtri(1, C.level))
+    def _around(self, source: int, target: int) -> list[int]:
+        """The pair, and then the nodes that are related to both ends, the most strongly linked first.
 
-    def settle(self, pairs: Collection[Pair]) -> None:
-        """The weakest goes first, and one that is displaced stays out of the later contests."""
-        for pair in sorted(pairs, key=lambda pair: (self._strength[pair], pair)):
-            if found := self._objection(*pair):
-                self.objections[pair] = found
+        A small network is fitted whole.
+        """
+        linked = np.maximum(self._strength[[source, target]], self._strength[:, [source, target]].T)
+        related = ((linked > 0) | self.shares[[source, target]]).all(axis=0)
+        weights = related * (1 + linked[1] + linked[0] / 2) + (len(related) <= _NODES) * self.shares.diagonal()
+        weights[[source, target]] = np.inf
+        return [node for node in np.argsort(-weights, kind="stable").tolist() if weights[node]]
 
-    def _objection(self, source: int, node: int) -> Objection | None:
-        target, choice = self._targets[node], self._choices[node]
-        worth, allow_for = choice.worths[source], target.reading.allow_for
-        robustness = worth.weight / (2 * len(target.rows))
-        # The rivals are linear, so what the link's curves save is beyond their reach.
-        straight = [*dict.fromkeys(_straightened(choice.terms, source))]
-        fit = target.fit(straight)
-        curves = len(target.rows) * np.log(
-            np.mean(fit.residual**2) / np.mean(self.residuals[node, target.rows] ** 2)
-        )
-        price = max(worth.weight * worth.value - worth.evidence, 0)
-        wanted = (self._needed + price) / robustness - curves
-        LOG.append(
-            log := dict(
-                s=source,
-                t=node,
-                ev=worth.evidence,
-                price=price,
-                curves=curves,
-                rob=robustness,
-                z=self.shared[source, node],
-                wanted=wanted,
-            )
-        )
-        if wanted < 0:
-            return None
-        if MIXING in allow_for and self.shares(source, node):
-            courses = {
-                t for each in (source, node) for t in self._choices[each].terms if has_node(t, TIME)
-            }
-            saved, order = asymmetry(target, source, sorted(courses))
-            log.update(asym=saved, order=order)
-            if special.chdtrc(order, max(saved * robustness, 0)) > C.level:
-                return Objection(MIXING, tie=True)
-        if target.reading.lags.first > 1 or not {NOISE, HIDDEN} & set(allow_for):
-            return None
-        nodes = [source, node, *self._neighbours(source, node)]
-        near = self._neighbourhood(nodes, fit)
-        gone = np.array([(nodes[t.source], nodes[t.target]) in self.objections for t in near.terms])
-        link = np.array([(t.source, t.target) == (0, 1) for t in near.terms])
-        plain, bare = (near.fit(near.plain, absent) for absent in (gone, gone | link))
-        rivals: list[tuple[str, Rival]] = [(NOISE, near.noise())] * (NOISE in allow_for)
-        rivals += [(HIDDEN, each) for each in near.hidden(bare, 0, 1) if HIDDEN in allow_for]
-        limit, fits = plain.deviance - C.rival_cost + wanted, []
-        for name, rival in rivals:
-            found = near.fit(bare, gone | link, rival, hopeless=limit)
-            fits.append((found.deviance, name, rival, found))
-        deviance, name, rival, found = min(fits, key=lambda each: each[0])
-        log.update(
-            k=len(nodes),
-            bare=bare.deviance - plain.deviance,
-            name=name,
-            rival=deviance - plain.deviance,
-            all=[round(f[0] - plain.deviance) for f in fits],
-        )
-        if deviance > limit:
-            return None
-        both = near.fit(found, gone, rival, enough=deviance - wanted)
-        log.update(both=both.deviance - plain.deviance)
-        if both.deviance < deviance - wanted:
-            return None
-        return Objection(name, deviance + C.rival_cost > plain.deviance - C.tie)
+    def _by_latents(self, nodes: list[int], pairs: list[Pair]) -> dict[Pair, Objection]:
+        """The links that the best latent model does without, if it beats the plain model."""
+        whittle = Whittle(self._shocks[nodes], terms := list(self._terms(nodes)))
+        ends = [(nodes[term.source], nodes[term.target]) for term in terms]
+        every = np.ones(len(whittle.start), bool)
+        plain = whittle.fit(whittle.start, every, None)
+        groups = {pair: np.pad([end == pair for end in ends], (0, len(every) - len(ends))) for pair in pairs if pair in ends}
+        costs = {}
+        for pair, loss in zip(groups, whittle.losses(plain, every, [*groups.values()]), strict=True):
+            # A link's cost here leaves it the lead that it has in its equation, curves and all.
+            evidence, value, weight, _ = self._choices[pair[1]].worths[pair[0]]
+            scale = max(2 * len(self._targets[pair[1]].rows), loss / max(value, TINY)) / weight
+            costs[pair] = loss - (evidence - self._needed) * scale
+        groups = {pair: group for pair, group in groups.items() if costs[pair] > 0}
+        best, found = plain.deviance, dict[Pair, Objection]()
+        for name, latent in self._latents(whittle) if groups else ():
+            deviance, losses = _eliminate(whittle, plain.values, latent, groups, costs)
+            total = deviance + C.rival_cost + len(latent.start) - sum(map(costs.get, losses))
+            for s, t in groups:
+                LOG.append(dict(ev=self._choices[t].worths[s].evidence, cost=costs[s, t], **{type(latent).__name__: total - plain.deviance, type(latent).__name__[0] + "l": losses.get((s, t))}))
+            if total < best:
+                best, close = total, total > plain.deviance - 2 * C.tie
+                found = {p: Objection(name, bool(close or loss > costs[p] - C.tie)) for p, loss in losses.items()}
+        return found
 
-    def _neighbours(self, source: int, target: int) -> list[int]:
-        """The nodes that are linked to one end and related to the other, the strongest first."""
-        linked = np.maximum(self._strength, self._strength.T)[[source, target]]
-        for s, t in self.objections:
-            for end, other in ((s, t), (t, s)):
-                if end in (source, target) and (
-                    (t, s) in self.objections or not self._strength[t, s]
-                ):
-                    linked[int(end == target), other] = 1
-        related = (linked > 0) | (self.shared[[source, target]] ** 2 > special.chdtri(1, C.level))
-        both = related.all(axis=0) * (linked[1] + linked[0] / 2)
-        both[[source, target]] = 0
-        return [
-            int(node) for node in np.argsort(-both, kind="stable")[:_NEIGHBOURS] if both[node] > 0
-        ]
+    def _latents(self, whittle: Whittle) -> Iterator[tuple[str, Latent]]:
+        if NOISE in self._reading.allow_for:
+            yield NOISE, Noise(whittle.spectrum)
+        if HIDDEN in self._reading.allow_for:
+            yield HIDDEN, Signal(whittle.spectrum, whittle.angles)
+            yield HIDDEN, Cycle(whittle.observed, whittle.angles, int(whittle.misfits.argmax()))
 
-    def _neighbourhood(self, nodes: list[int], fit: Fit) -> Neighbourhood:
-        """With the terms that the target would take in the source's place, and two own lags each."""
-        residuals, coefficients = (
-            self.residuals[nodes],
-            [self._coefficients[node] for node in nodes],
-        )
-        residuals[1], coefficients[1] = _parts(self._targets[nodes[1]], fit)
-        coefficients[1] = (
-            dict.fromkeys(self._choices[nodes[1]].equations[nodes[0]], 0.0) | coefficients[1]
-        )
-        units, terms = self._targets[0].data.units, []
-        for place, (node, own) in enumerate(zip(nodes, coefficients, strict=True)):
-            for term, value in ({(Factor(node, lag),): 0.0 for lag in (1, 2)} | own).items():
+    def _terms(self, nodes: list[int]) -> Iterator[Coefficient]:
+        """Their linear terms in one another, with the own lags that could take a link's place."""
+        units = self._targets[0].data.units
+        for place, node in enumerate(nodes):
+            equations = [own for source, own in self._choices[node].equations.items() if source in nodes]
+            spare = [(Factor(node, 1),), (Factor(node, 2),), *(t for own in equations for t in own if t[0].node == node)]
+            for term, value in (dict.fromkeys(spare, 0.0) | self._values[node]).items():
                 if is_linear(term) and (source := term[0].node) in nodes:
-                    terms.append(
-                        Coefficient(
-                            nodes.index(source), place, value, taps_of(term[0], units[source].taps)
-                        )
-                    )
-        return Neighbourhood(residuals, terms)
+                    yield Coefficient(nodes.index(source), place, value, taps_of(term[0], units[source].taps))
+
+    def _could_be_mixed(self, source: int, node: int) -> bool:
+        target, choice = self._targets[node], self._choices[node]
+        evidence, value, weight, _ = choice.worths[source]
+        if not all(is_linear(term) for term in choice.terms if has_node(term, source)):
+            # Mixing is linear, so what the link's curves save is beyond its reach.
+            lines = [(Factor(source, choice.lag(source)),), *(t for t in choice.terms if is_linear(t) or not has_node(t, source))]
+            curves = np.log(np.sum(target.fit(lines).residual ** 2) / np.sum(self.residuals[node] ** 2)) / 2
+            if evidence - weight * (value - curves) > self._needed:
+                return False
+        courses = {t for each in (source, node) for t in self._choices[each].terms if has_node(t, TIME)}
+        saved = asymmetry(target, source, choice.lag(source), sorted(courses), weight / (2 * len(target.rows)))
+        LOG.append(dict(ev=evidence, asym=saved, z=self.shared[source, node]))
+        return saved < C.mixing_cost
 
 
-def _parts(target: Target, fit: Fit) -> tuple[Floats, dict[Term, float]]:
-    return target.spread(fit.residual), dict(
-        zip(fit.terms, fit.coefficients[1:].tolist(), strict=True)
-    )
-
-
-def _straightened(terms: list[Term], source: int) -> Iterator[Term]:
-    for term in terms:
-        curved = [factor for factor in term if factor.node == source and not is_linear(term)]
-        yield (Factor(source, curved[0].lag),) if curved else term
+def _eliminate(
+    whittle: Whittle, start: Floats, latent: Latent, groups: dict[Pair, Bools], costs: dict[Pair, float]
+) -> tuple[float, dict[Pair, float]]:
+    """Drop the links that save less than they cost. Gives the deviance, and what each saved."""
+    groups = {pair: np.pad(group, (0, len(latent.start))) for pair, group in groups.items()}
+    free, losses = np.ones(len(start) + len(latent.start), bool), {}
+    best = whittle.fit(np.append(start, latent.start), free, latent)
+    while groups:
+        shares = whittle.losses(best, free, [*groups.values()]) / [costs[pair] for pair in groups]
+        if shares.min() > 2:
+            break
+        group = groups.pop(pair := [*groups][shares.argmin()])
+        tried = whittle.fit(best.values, free & ~group, latent)
+        if tried.deviance < best.deviance + costs[pair]:
+            losses[pair], best, free = tried.deviance - best.deviance, tried, free & ~group
+    return best.deviance, losses
 
 
 def correlation_z(series: Floats) -> Floats:
@@ -181,6 +160,4 @@ def correlation_z(series: Floats) -> Floats:
     squares, known = series**2, (series != 0).astype(np.float64)
     alone = squares @ known.T
     classical = alone * alone.T / np.maximum(known @ known.T, 1)
-    return np.asarray(
-        series @ series.T / np.sqrt(np.maximum(classical, squares @ squares.T) + 1e-300)
-    )
+    return np.asarray(series @ series.T / np.sqrt(np.maximum(classical, squares @ squares.T) + TINY))

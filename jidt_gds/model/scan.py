@@ -66,7 +66,7 @@ class Scan:
         nodes, lags, columns = np.array(sources), self.target.reading.lags, self.target.columns
         events = bool(self.target.data.has_events[nodes].any())
         forms = list(offers.source_terms(nodes, lags.short, lags, own, events))
-        gains = np.array([self.gains(columns.of(each.term)) - each.prior for each in forms])
+        gains = np.array([self.gains(columns.of(each.term)) - each.price for each in forms])
         best = [
             forms[i]._replace(
                 term=tuple(f._replace(node=s) if f.node is nodes else f for f in forms[i].term)
@@ -87,7 +87,7 @@ class Scan:
         classical = fit.variance * np.exp(-2 * values) * squares[:, 0]
         weights = 2 * self.spare * np.minimum(1, classical / fit.sandwich(table, errors))
         for each, value, weight in zip(offered, values.tolist(), weights.tolist(), strict=True):
-            yield Worth(weight * value - each.prior, value, weight, each.term)
+            yield Worth(weight * value - each.price, value, weight, each.term)
 
     def _long_lags(self, nodes: Ints, own: Sequence[Factor] | None) -> Iterator[Offer]:
         """Where a source's level, innovation or square correlates most with the residual."""

@@ -124,7 +124,8 @@ class Selection:
             self._fixed = self._start = [*range(pool.offer(offers.own_linear(node, past)))]
             self._state = [Factor(node, each, BOUNDED) for each in past]
         else:
-            order = min(longest_order(position), int(position[rows].min()) + 2 - lag + 2)
+            order = max(C.short_lags, len(target.data.units[node].taps) + 2)
+            order = min(order, longest_order(position))
             reach = len(position) // target.data.recording.n_trials // C.rows_per_term
             pool.offer(offers.own_linear(node, range(lag, lag + order), reach))
             size = best_prefix(pool.table(range(order)), centred(target.cleaned), C.own_cost)
@@ -144,7 +145,7 @@ class Selection:
         for source, lag in forced.items():
             term = alone[source].term if lag < 0 else (Factor(source, lag),)
             self._offer_sources({source: term})
-            pool.offer([Offer(term, C.source_cost, (source,), self._lags.prior(lag))])
+            pool.offer([Offer(term, C.own_cost, (source,), self._lags.prior(lag))])
             self._fixed = [*self._fixed, pool.places[term]]
         if forced:
             self._take(self._best(self.chosen))
@@ -177,12 +178,9 @@ class Selection:
         for turn in range(rounds):
             others = [s for s in sources if s not in nodes_in(self.scan.fit.terms)]
             scanned = scanned or self.scan.best(others, self._own)
-            worths |= {
-                s: max(each, worths.get(s, each)) if s in self._barred else each
-                for s, each in scanned.items()
-            }
+            worths |= {s: each for s, each in scanned.items() if s not in self._barred or s not in worths}
             ranked = sorted(set(others) - self._barred, key=lambda s: -scanned[s].evidence)
-            promising = [s for s in ranked[:_SOURCES_AT_ONCE] if scanned[s].evidence > needed / 3]
+            promising = [s for s in ranked[:_SOURCES_AT_ONCE] if scanned[s].evidence > needed / 3 - C.own_cost]
             n_new = (
                 self._offer_sources({s: scanned[s].term for s in promising}) + self._offer_finer()
             )
@@ -190,10 +188,9 @@ class Selection:
                 n_new += self._offer(list(self.scan.pair(ranked)))
             if turn and not n_new and not any(scanned[s].evidence > needed for s in promising):
                 break
-            before, starts = (
-                self.chosen,
-                [self.chosen, self._start][: 1 + bool(n_new and promising)],
-            )
+            # Lags whose effects partly cancel are weak alone, so a source's may also enter together.
+            before, blocks = self.chosen, [(Factor(s, lag),) for s in promising for lag in self._lags.short]
+            starts = [before, [*self._start, *map(self.pool.places.__getitem__, blocks)], self._start][: 1 + 2 * bool(n_new and promising)]
             if (best := min(map(self._best, starts), key=self.pool.criterion)) != before:
                 self._take(best)
             without = self._prune(sources, needed, worths)
@@ -225,7 +222,7 @@ class Selection:
         value = (pool.misfit(rest) - pool.misfit(chosen)) / 2
         robustness, spare = fit.robustness(source), pool.freedom - len(chosen)
         saved = robustness * (2 * spare * value + pool.price(rest) - pool.price(others))
-        price = pool.price(chosen) - pool.price(others) - C.source_cost
+        price = pool.price(chosen) - pool.price(others) - C.own_cost
         return Worth(saved - price, value, 2 * spare * robustness, fit.lead(source)), rest
 
     def _offer_sources(self, best: Mapping[int, Term]) -> int:

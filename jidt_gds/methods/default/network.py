@@ -67,13 +67,13 @@ def contested(tester: Tester, network: Network) -> None:
         for s, t in network.edges
         if s in choices[t].worths and choices[t].worths[s].evidence > needed
     ]
-    contest.settle([(s, t) for s, t in shown if s not in space.required[t]])
-    for pair, objection in contest.objections.items():
+    objections = contest.objections([(s, t) for s, t in shown if s not in space.required[t]])
+    for pair, objection in objections.items():
         network.reject(pair, objection)
     for source, node in shown:
-        link, tie = network.links[source, node], contest.objections.get((source, node))
+        link, tie = network.links[source, node], objections.get((source, node))
         if link.worth and tester.forced[node].get(source, -1) < 0 and (tie is None or tie.tie):
-            at_once = tie is None and contest.shares(source, node)
+            at_once = tie is None and contest.shares[source, node]
             fit = targets[node].fit(choices[node].terms)
             delay = delay_of(
                 targets[node], fit, source, contest.residuals[source] if at_once else None
