@@ -14,6 +14,9 @@ class Constants:
     curve_cost: float = 12
     """Of the first curve in the target's own past."""
     mixing_cost: float = 5
+    tslope: float = 2
+    toff: float = 0
+    tgain: float = 2
     time_cost: float = 5
     rival_cost: float = 16
     """Of sensor noise, or of a hidden signal."""

@@ -44,7 +44,18 @@ def delay_of(target: Target, fit: Fit, source: int, shock: Floats | None) -> Del
     last = max(lag + order, lags.short[-1], *(each for each in used if each < lag + C.order))
     delays = np.arange(max(int(shock is None), lag - C.order), min(lags.last, last) + 1)
     costs = _by_filters(target, fit, source, lag, shock, delays, order)
-    return _best(delays, costs + lags.prior(delays))
+    found = _best(delays, costs := costs + lags.prior(delays))
+    if not found.lag and _lags_remain(target, fit, source):
+        return _best(delays[1:], costs[1:])._replace(low=0)
+    return found
+
+
+def _lags_remain(target: Target, fit: Fit, source: int) -> bool:
+    """Whether the source's past still tells something, given its present. Then it has a lag."""
+    wider = target.fit([*fit.terms, (Factor(source, 0),)])
+    past = [term for term in wider.terms if not has_node(term, source) or term == (Factor(source, 0),)]
+    saved = len(target.rows) * np.log(target.fit(past).variance / wider.variance)
+    return bool(saved * fit.robustness(source) > C.tie)
 
 
 def _best(delays: Ints, costs: Floats) -> Delay:

@@ -38,6 +38,7 @@ class Fit:
             self.left = future - self.coefficients @ table
             bound = C.huber_bound * np.sqrt(np.mean(self.left.clip(-bound, bound) ** 2)) + TINY
         self.residual = self.left.clip(-bound, bound)
+        self.clipped = future - self.left + self.residual
 
     @cached_property
     def basis(self) -> Floats:

@@ -12,8 +12,9 @@ from .terms import Columns, Factor, Term
 _ORDER = 8
 
 
-def asymmetry(target: Target, source: int, lag: int, courses: list[Term], robustness: float) -> float:
-    """What the pair's best autoregression with the link saves over a time-reversible one.
+def asymmetry(target: Target, source: int, lag: int, courses: list[Term], robustness: float) -> tuple[float, float]:
+    """What the pair's best autoregression with the link saves over a time-reversible one; and
+    the link's transfer entropy in it.
 
     That is fitted by pooling the rows with their mirror images. One in which only the source
     drives has as many coefficients, and one with feedback pays for its further ones. All reach
@@ -21,7 +22,7 @@ def asymmetry(target: Target, source: int, lag: int, courses: list[Term], robust
     """
     data, position = target.data, target.data.recording.position
     if lag > C.order:
-        return np.inf
+        return np.inf, 0
     most = max(lag, min(_ORDER, longest_order(position)))
     columns = Columns(data, rows := target.rows[position[target.rows] >= most])
     lagged = [(Factor(node, each),) for each in range(most + 1) for node in (source, target.node)]
@@ -33,10 +34,11 @@ def asymmetry(target: Target, source: int, lag: int, courses: list[Term], robust
         backward, lacking = forward[np.ix_(mirror, mirror)], np.delete(np.arange(len(forward)), 1)
         free, other, pooled = (_misfit(each, 2) for each in (forward, backward, (forward + backward) / 2))
         back = _misfit(forward[::2, ::2], 1) - _misfit(forward[np.ix_(lacking, lacking)], 1)
+        forth = _misfit(forward[1::2, 1::2], 1) - _misfit(forward[1:, 1:], 1)
         weight = (len(rows) - 2 * order) * robustness
         saved = weight * (pooled - (free + other) / 2) - min(weight * back, 2 * order)
-        fits.append((len(rows) * free + 2 * 2 * C.own_cost * order, saved))
-    return float(min(fits)[1])
+        fits.append((len(rows) * free + 2 * 2 * C.own_cost * order, saved, forth / 2))
+    return min(fits)[1:]
 
 
 def _misfit(gram: Floats, count: int) -> float:

@@ -155,19 +155,18 @@ def cycle(residual: Floats, rows: Ints) -> list[Offer]:
 
 
 def shifts(residual: Floats, rows: Ints) -> list[Offer]:
-    """Steps, ramps and transients where the residual's mean changes most, and where it peaks."""
+    """Steps, ramps and transients where the residual's mean changes most, and where it peaks.
+
+    Given the series' own past, a step in its level leaves a pulse too.
+    """
     n, offers = len(rows), list[Offer]()
     count, prior = np.arange(1, n), 2 * np.log(n)
     change = np.append(0, residual.cumsum()[:-1] ** 2 * n / (count * (n - count)))
     for gains in change, residual**2:
         if gains.max() > prior * residual.var():
-            place = int(rows[gains.argmax()])
-            factors = [Factor(TIME, place + i, PULSE) for i in range(2)] + [
-                Factor(TIME, place, STEP)
-            ]
-            factors += [
-                Factor(TIME, place, s, w) for s in (STEP, DECAY) for w in WIDTHS if w < n / 8
-            ]
+            place, widths = int(rows[gains.argmax()]), [w for w in WIDTHS if w < n / C.rows_per_term]
+            factors = [Factor(TIME, place, shape, w) for shape in (STEP, DECAY) for w in widths]
+            factors += [Factor(TIME, place, STEP), Factor(TIME, place, PULSE)]
             offers += [Offer((each,), C.source_cost, ((STEP, place),), prior) for each in factors]
     return offers
 

@@ -4,11 +4,12 @@ from collections.abc import Collection, Hashable, Iterable, Sequence
 
 import numpy as np
 
-from ..arrays import Bools, Floats
+from ..arrays import Bools, Floats, Ints
 from .offers import Offer
 from .regression import RIDGE, TINY, centred, whitener
 from .terms import Columns, Term
 
+_BOTH = np.ones(2)
 _NEW = 1e-10
 """The least share of a term's square that the others must leave."""
 
@@ -20,11 +21,12 @@ class Pool:
         self.columns, self.freedom = columns, len(future) - 1 - n_spent
         self.offers: list[Offer] = []
         self.places: dict[Term, int] = {}
-        self._owners: dict[Hashable, int] = {}
+        self._numbers: dict[Hashable, int] = {None: 0}
         self._tables: list[Floats] = []
         self._rows: list[Floats] = []
-        self._gram, self._costs, self._priors = np.zeros((0, 0)), np.zeros(0), np.zeros((0, 0))
-        self._nodes = np.zeros((0, 2), int)
+        self._gram, self._costs = np.zeros((0, 0)), np.zeros(0)
+        # A term has at most two owners, each with its prior, and reads at most two nodes.
+        self._priors, (self._owners, self._nodes) = np.zeros((0, 2)), np.zeros((2, 0, 2), int)
         self.predict(future)
 
     def predict(self, future: Floats) -> None:
@@ -46,18 +48,13 @@ class Pool:
         gram[n_old:] = np.hstack([table @ each.T for each in self._tables])
         gram[:n_old, n_old:] = gram[n_old:, :n_old].T
         self._gram, self._cross = gram, np.append(self._cross, table @ self._future)
-        for each in new:
-            self.places[each.term] = len(self.offers)
-            self.offers.append(each)
-            for owner in each.owners:
-                self._owners.setdefault(owner, len(self._owners))
-        priors = np.zeros((len(self._owners), len(self.offers)))
-        priors[: len(self._priors), :n_old] = self._priors
-        for place, each in enumerate(new, n_old):
-            for owner in each.owners:
-                priors[self._owners[owner], place] = each.prior + TINY
-        self._priors = priors
-        self._nodes = np.vstack([self._nodes, *([e.term[0].node, e.term[-1].node] for e in new)])
+        self.places.update((each.term, place) for place, each in enumerate(new, n_old))
+        self.offers += new
+        number = self._numbers.setdefault
+        owners = np.array([[number(o, len(self._numbers)) for o in (*each.owners, None, None)[:2]] for each in new])
+        self._owners = np.vstack([self._owners, owners])
+        self._priors = np.vstack([self._priors, (owners > 0) * np.c_[[each.prior for each in new]]])
+        self._nodes = np.vstack([self._nodes, [(each.term[0].node, each.term[-1].node) for each in new]])
         self._costs = np.append(self._costs, [each.cost for each in new])
         return len(new)
 
@@ -68,57 +65,57 @@ class Pool:
         """The terms that read any of the `nodes`."""
         flags = np.zeros(len(self.columns.data.level) + 1, bool)  # the last is that of `TIME`
         flags[list(nodes)] = True
-        return np.asarray(flags[self._nodes].any(axis=1))
+        return np.asarray(flags[self._nodes[:, 0]] | flags[self._nodes[:, 1]])
 
     def table(self, chosen: Sequence[int]) -> Floats:
         return np.array([self._rows[i] for i in chosen]).reshape(len(chosen), len(self._future))
 
     def price(self, chosen: list[int]) -> float:
-        return float(
-            self._costs[chosen].sum() + self._priors[:, chosen].max(axis=1, initial=0).sum()
-        )
+        return float(self._costs[chosen].sum() + self._paid(np.array(chosen, int))[:, -1].sum())
+
+    def _paid(self, chosen: Ints) -> Floats:
+        """By owner, the two dearest priors among its chosen terms."""
+        priors = np.zeros((len(self._numbers), len(chosen) + 2))
+        priors[self._owners[chosen], np.arange(len(chosen))[:, None]] = self._priors[chosen]
+        priors.sort()
+        return priors[:, -2:]
 
     def misfit(self, chosen: list[int]) -> float:
-        """The log of the residual sum of squares."""
+        """The log of the share of the future's variance that is left."""
         scores = whitener(self._gram[chosen][:, chosen]) @ self._cross[chosen]
-        return float(np.log(max(self._total - scores @ scores, RIDGE * self._total)))
+        return float(np.log(max(1 - scores @ scores / self._total, RIDGE)))
 
     def criterion(self, chosen: list[int]) -> float:
-        return (self.freedom - len(chosen) / 2) * (
-            self.misfit(chosen) - np.log(self._total)
-        ) + self.price(chosen)
+        return (self.freedom - len(chosen) / 2) * self.misfit(chosen) + self.price(chosen)
 
-    def best(
-        self, start: list[int], barred: Bools | None = None, fixed: Collection[int] = ()
-    ) -> list[int]:
+    def best(self, start: list[int], barred: Bools | None = None, fixed: Sequence[int] = ()) -> list[int]:
         """Add or drop the term that gains most, until none does. `fixed` terms stay."""
-        open_ = np.ones(len(self.offers), bool) if barred is None else ~barred
-        chosen, seen = [i for i in dict.fromkeys([*fixed, *start]) if open_[i]], set()
+        closed = np.zeros(len(self.offers), bool) if barred is None else barred.copy()
+        chosen, seen = [i for i in dict.fromkeys([*fixed, *start]) if not closed[i]], set()
+        closed[list(fixed)] = True
         while (key := frozenset(chosen)) not in seen:
             seen.add(key)
-            gains = self.gains(chosen)
-            gains[~open_] = gains[list(fixed)] = -np.inf
-            if gains.max(initial=0) <= 0:
+            gains = self._gains(np.array(chosen, int))
+            gains[closed] = 0
+            if gains[place := int(gains.argmax())] <= 0:
                 break
-            place = int(gains.argmax())
-            chosen.remove(place) if place in chosen else chosen.append(place)
+            chosen = [i for i in chosen if i != place] if place in key else [*chosen, place]
         return chosen
 
-    def gains(self, chosen: list[int]) -> Floats:
+    def _gains(self, chosen: Ints) -> Floats:
         """What the criterion gains by adding each term, or by dropping it if it is `chosen`."""
-        rows, spare = self._gram[chosen], self.freedom - len(chosen)
-        whiten = whitener(rows[:, chosen])
+        rows, spare, whole = self._gram[chosen], self.freedom - len(chosen), self._gram.diagonal()
+        whiten, paid = whitener(rows[:, chosen]), self._paid(chosen)
         explained, scores = whiten @ rows, whiten @ self._cross[chosen]
         left = max(self._total - scores @ scores, RIDGE * self._total)
-        squares = self._gram.diagonal() - np.einsum("ij,ij->j", explained, explained)
-        squares[squares <= _NEW * self._gram.diagonal()] = np.inf
+        squares = whole - np.einsum("ij,ij->j", explained, explained)
+        squares[squares <= _NEW * whole] = np.inf
         shares = (self._cross - scores @ explained) ** 2 / (squares * left)
-        paid = np.sort(np.hstack([np.zeros((len(self._priors), 2)), self._priors[:, chosen]]))
-        gains = -(spare - 1) * np.log1p(-np.minimum(shares, 1 - RIDGE)) - self._costs
-        gains -= np.maximum(self._priors - paid[:, -1:], 0).sum(axis=0)
+        gains = (1 - spare) * np.log1p(-np.minimum(shares, 1 - RIDGE)) - self._costs
+        gains -= np.maximum(self._priors - paid[:, 1][self._owners], 0) @ _BOTH
         if spare < 2 * len(chosen):  # too few rows for more terms
-            gains[:] = -np.inf
+            gains[:] = 0
         loss = (scores @ whiten) ** 2 / (np.einsum("ij,ij->j", whiten, whiten) * left)
-        refund = np.maximum(self._priors[:, chosen] - paid[:, -2:-1], 0).sum(axis=0)
-        gains[chosen] = self._costs[chosen] + refund - spare * np.log1p(loss)
+        refund = np.maximum(self._priors[chosen] - paid[:, 0][self._owners[chosen]], 0) @ _BOTH
+        gains[chosen] = self._costs[chosen] + refund - max(spare, 0) * np.log1p(loss)
         return np.asarray(gains)

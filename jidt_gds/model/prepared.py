@@ -43,6 +43,7 @@ class Prepared:
         n_fitted: The parameters of the trial effects that each series lost.
         n_slow: Those of them that follow a level.
         summed: Whether the series is a sum of others, or a part of one.
+        shock: What the series' equation leaves, once it has one.
     """
 
     recording: Recording
@@ -54,6 +55,7 @@ class Prepared:
     n_slow: Floats
     summed: Bools
     taken_out: list[str]
+    shock: Floats | None = None
 
     @cached_property
     def known(self) -> Bools:
@@ -147,11 +149,10 @@ def _without_trials(recording: Recording) -> tuple[Floats, Floats, list[str]]:
     groups = np.zeros(recording.n_trials, int) if recording.groups is None else recording.groups
     for group in np.unique(groups):
         part = recording.part(samples := groups[recording.trial] == group)
-        for node, series in enumerate(part.values.T):
-            if not part.varies[node]:
-                left[samples, node] = np.nan
-                continue
-            found = without_trial_effects(series - np.nanmean(series), part)
+        left[np.ix_(samples, ~part.varies)] = np.nan
+        series = (varying := part.values[:, part.varies]) - np.nanmean(varying, axis=0)
+        effects = without_trial_effects(series.T, part)
+        for node, found in zip(np.flatnonzero(part.varies), effects, strict=True):
             if recording.groups is not None:
                 even = found.left / _gains(found.left, part)
                 # What was fitted took its share of the noise with it, more so from fewer trials.

@@ -1,6 +1,7 @@
 """Could a noisy sensor, a hidden signal or mixing explain some links as well as they do?"""
 
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from .mixing import asymmetry
 from .offers import HIDDEN, MIXING, NOISE
 from .regression import TINY
 from .selection import Choice
+from .shocks import LOG, follows_shocks
 from .target import Target
 from .terms import TIME, Factor, Term, has_node, is_linear, taps_of
 from .whittle import Coefficient, Whittle
@@ -20,7 +22,7 @@ from .whittle import Coefficient, Whittle
 Pair = tuple[int, int]
 _NODES = 8
 """The most that are fitted together."""
-LOG = []
+
 
 
 class Objection(NamedTuple):
@@ -53,7 +55,8 @@ class Contest:
         self.shared = correlation_z(self.residuals)
         self.shares = self.shared**2 > special.chdtri(1, C.level)
 
-    def objections(self, pairs: Collection[Pair]) -> dict[Pair, Objection]:
+    def objections(self, pairs: Collection[Pair], beyond: Collection[Pair]) -> dict[Pair, Objection]:
+        """Of the `pairs` that their equations show, and those `beyond` them that KSG found."""
         found, waiting = dict[Pair, Objection](), sorted(pairs, key=lambda pair: (self._strength[pair], pair))
         while waiting and self._reading.lags.first == 1 and {NOISE, HIDDEN} & {*self._reading.allow_for}:
             nodes = self._around(*waiting[0])[:_NODES]
@@ -61,10 +64,24 @@ class Contest:
             settled = {pair for pair in inside if pair == waiting[0] or set(self._around(*pair)[: _NODES // 2]) <= set(nodes)}
             found |= {pair: each for pair, each in self._by_latents(nodes, inside).items() if pair in settled and pair in waiting}
             waiting = [pair for pair in waiting if pair not in settled]
+        data = replace(self._targets[0].data, shock=self.residuals)
+        for source, node in [*pairs, *beyond] if NOISE in self._reading.allow_for else ():
+            if (source, node) not in found and self._is_curved(source, node) and follows_shocks(self._targets[node], data, self._choices, source, self._needed):
+                found[source, node] = Objection(NOISE)
         for pair in pairs if MIXING in self._reading.allow_for else ():
             if pair not in found and self.shares[pair] and self._could_be_mixed(*pair):
                 found[pair] = Objection(MIXING, tie=True)
         return found
+
+    def _is_curved(self, source: int, node: int) -> bool:
+        """Whether the equation's other curves are worth more to it than this link is."""
+        target, choice = self._targets[node], self._choices[node]
+        terms = choice.equations.get(source, [])
+        lines = [term for term in terms if is_linear(term) or has_node(term, TIME)]
+        if len(lines) == len(terms):
+            return False
+        curves = np.log(target.fit(lines).variance / target.fit(terms).variance) / 2
+        return bool(curves > max(choice.worths[source].value, C.scale_gain))
 
     def _around(self, source: int, target: int) -> list[int]:
         """The pair, and then the nodes that are related to both ends, the most strongly linked first.
@@ -129,9 +146,10 @@ class Contest:
             if evidence - weight * (value - curves) > self._needed:
                 return False
         courses = {t for each in (source, node) for t in self._choices[each].terms if has_node(t, TIME)}
-        saved = asymmetry(target, source, choice.lag(source), sorted(courses), weight / (2 * len(target.rows)))
+        saved, shown = asymmetry(target, source, choice.lag(source), sorted(courses), weight / (2 * len(target.rows)))
         LOG.append(dict(ev=evidence, asym=saved, z=self.shared[source, node]))
-        return saved < C.mixing_cost
+        # Nor can it explain a link that shows only once the target's curves are taken out.
+        return saved < C.mixing_cost and (shown > value / 2 or not self._is_curved(source, node))
 
 
 def _eliminate(

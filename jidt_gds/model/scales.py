@@ -94,7 +94,7 @@ def _as_angle(table: Floats, distinct: Floats) -> Scale | None:
         np.count_nonzero((before + each) // _TURN)
         for each in (steps, np.roll(steps, len(steps) // 2))
     )
-    if crossed < _LAGS or abs(crossed - expected) > 0.2 * expected + 2 * np.sqrt(expected):
+    if np.sum(np.abs(now - before) > 1.6 * np.pi) < _LAGS or abs(crossed - expected) > 0.2 * expected + 2 * np.sqrt(expected):
         return None
     # The ends of other series are thin tails, or walls and floors at which the values crowd.
     from_end = np.abs(_wrapped(before)) // (np.median(np.abs(steps)) + TINY)

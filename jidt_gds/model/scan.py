@@ -39,7 +39,7 @@ class Scan:
 
     def __init__(self, target: Target, fit: Fit) -> None:
         self.target, self.fit, data, rows = target, fit, target.data, target.rows
-        self.future = fit.future - fit.left + fit.residual
+        self.future = fit.clipped
         if n_slow := data.n_slow[target.node] + sum(t[0].shape in (TREND, STEP) for t in fit.terms):
             sums = np.append(0, target.spread(fit.residual).cumsum())
             span = min(int(len(sums) / (2 * n_slow)), C.order)

@@ -14,9 +14,9 @@ from .prepared import Prepared
 from .regression import best_prefix, centred, unexplained
 from .scan import Scan, Worth
 from .target import Reading, Target
-from .terms import BOUNDED, TIME, Factor, Term, nodes_in
+from .terms import BOUNDED, CYCLE, LEVEL, PULSE, TIME, Factor, Term, nodes_in
 
-_ROUNDS, _SOURCES_AT_ONCE, _ROWS_PER_WAVE, _WAVES = 24, 8, 50, 8
+_ROUNDS, _SOURCES_AT_ONCE, _COURSES, _ROWS_PER_WAVE, _WAVES = 24, 8, 8, 50, 8
 
 
 class Choice(NamedTuple):
@@ -94,20 +94,19 @@ class Equations:
 
 def _courses(target: Target) -> list[Offer]:
     """The cycles and shifts that a node shows beyond a short past of its own."""
-    allow_for, found = target.reading.allow_for, list[Offer]()
-    pool = Pool(target.columns, target.cleaned, 0)
+    allow_for, pool = target.reading.allow_for, Pool(target.columns, target.cleaned, 0)
     pool.offer(offers.own_linear(target.node, (1, 2)))
     pool.offer(offers.trends(target.data.level.shape[1])[: C.short_lags] * (TRENDS in allow_for))
-    chosen = pool.best([0])
-    while len(chosen) < C.order:
+    chosen, n_plain = [0], len(pool.offers)
+    # The series itself places a large shift more sharply than what its past leaves of it.
+    pool.offer(offers.courses_in(centred(target.cleaned), target.rows, allow_for))
+    for _ in range(_COURSES):
+        chosen = pool.best(chosen)
         residual = unexplained(target.cleaned, pool.table(chosen))
-        pool.offer(new := offers.courses_in(residual, target.rows, allow_for))
-        before, chosen = chosen, pool.best(chosen)
-        taken = {owner for i in chosen if i not in before for owner in pool.offers[i].owners}
-        if not (kept := [each for each in new if each.owners[0] in taken and each not in found]):
+        if not pool.offer(offers.courses_in(residual, target.rows, allow_for)):
             break
-        found += kept
-    return found
+    taken = {pool.offers[i].owners for i in chosen if i >= n_plain and pool.offers[i].term[0].shape != PULSE}
+    return [each for i, each in enumerate(pool.offers) if each.owners in taken and (i in chosen or each.term[0].shape in (CYCLE, PULSE))]
 
 
 class Selection:
@@ -131,7 +130,9 @@ class Selection:
             size = best_prefix(pool.table(range(order)), centred(target.cleaned), C.own_cost)
             self._start, self._state = [*range(size)], offers.own_state(node, lag, max(reach, 1))
         pool.offer(offers.own_curves(self._state[:2], min(self._n_waves, _WAVES)))
-        pool.offer(offers.trends(len(position)) * (TRENDS in reading.allow_for) + courses(node))
+        trends = offers.trends(len(position)) * (TRENDS in reading.allow_for)
+        pool.offer(trends + courses(node))
+        self._timed = [pool.places[each.term] for each in trends[:2] + courses(node)]
         self._own = self._state[:1] if reading.curves else None
         self._barred: set[int] = set()
 
@@ -140,7 +141,7 @@ class Selection:
         pool, every = self.pool, sorted({*sources, *forced})
         if self.target.reading.self_links and self.target.node not in every:
             self._barred.add(self.target.node)
-        self._take(self._best(self._start))
+        self._take(self._best_with_time(self._start))
         own, alone = pool.terms(self.chosen), self.scan.best(every, self._own)
         for source, lag in forced.items():
             term = alone[source].term if lag < 0 else (Factor(source, lag),)
@@ -163,6 +164,11 @@ class Selection:
 
     def _best(self, start: list[int], barred: Collection[int] = ()) -> list[int]:
         return self.pool.best(start, self.pool.holding([*self._barred, *barred]), self._fixed)
+
+    def _best_with_time(self, start: list[int], barred: Collection[int] = ()) -> list[int]:
+        """A long past can stand in for a trend, which then gains nothing until that past goes."""
+        starts = [start, start + self._timed][: 1 + (TIME not in self._barred and not {*self._timed} <= {*start})]
+        return min((self._best(each, barred) for each in starts), key=self.pool.criterion)
 
     def _take(self, chosen: list[int]) -> None:
         self.chosen, terms = chosen, self.pool.terms(chosen)
@@ -199,42 +205,39 @@ class Selection:
             scanned = None
         return worths, without
 
-    def _prune(
-        self, sources: list[int], needed: float, worths: dict[int, Worth]
-    ) -> dict[int, list[int]]:
+    def _prune(self, sources: list[int], needed: float, worths: dict[int, Worth]) -> dict[int, list[int]]:
         """Bar the weakest parent while it fails. Gives the best choice without each other one."""
-        while True:
-            parents, without = nodes_in(self.scan.fit.terms) & set(sources), {}
-            for source in sorted(parents):
-                worths[source], without[source] = self._without(source, set(sources) - parents)
-            free = parents - nodes_in(self.pool.terms(self._fixed))
-            weakest = min(free, key=worths.__getitem__, default=None)
-            if weakest is None or worths[weakest].evidence > needed:
-                return without
-            self._barred.add(weakest)
-            self._take(without[weakest])
+        pool, without = self.pool, dict[int, list[int]]()
+        while waiting := (parents := nodes_in(self.scan.fit.terms) & set(sources)) - without.keys():
+            others = {s: np.array(self.chosen)[~pool.holding([s])[self.chosen]].tolist() for s in waiting}
+            for source in sorted(waiting, key=lambda s: pool.criterion(others[s])):
+                rest = without[source] = self._best_with_time(others[source], {*sources} - parents | {source})
+                worths[source] = self._worth(source, others[source], rest)
+                if worths[source].evidence <= needed and source not in nodes_in(pool.terms(self._fixed)):
+                    self._barred.add(source)
+                    self._take(rest)
+                    without = {}
+                    break
+        return without
 
-    def _without(self, source: int, idle: set[int]) -> tuple[Worth, list[int]]:
-        """The target's own past, time and the other parents may all take up what it leaves."""
+    def _worth(self, source: int, others: list[int], rest: list[int]) -> Worth:
+        """`others` are the chosen terms without the source's, and `rest` the best choice without it."""
         pool, chosen, fit = self.pool, self.chosen, self.scan.fit
-        rest = self._best(chosen, [source, *idle])
-        others = np.array(chosen)[~pool.holding([source])[chosen]].tolist()
         value = (pool.misfit(rest) - pool.misfit(chosen)) / 2
-        robustness, spare = fit.robustness(source), pool.freedom - len(chosen)
+        robustness, spare = fit.robustness(source), max(pool.freedom - len(chosen), 1)
         saved = robustness * (2 * spare * value + pool.price(rest) - pool.price(others))
         price = pool.price(chosen) - pool.price(others) - C.own_cost
-        return Worth(saved - price, value, 2 * spare * robustness, fit.lead(source)), rest
+        return Worth(saved - price, value, 2 * spare * robustness, fit.lead(source))
 
     def _offer_sources(self, best: Mapping[int, Term]) -> int:
         """Every form at the short lags, and around each source's `best` term."""
-        new, lags = list[Offer](), self._lags
+        new, lags, data = list[Offer](), self._lags, self.target.data
         for source, term in best.items():
             at = sorted({*lags.short, *lags.around(term[0].lag)})
-            new += offers.source_terms(
-                source, at, lags, self._own, self.target.data.has_events[source]
-            )
+            new += offers.source_terms(source, at, lags, self._own, data.has_events[source])
             new += [each._replace(prior=C.own_cost) for each in self._courses(source)]
-        return self.pool.offer(new)
+        plain = [each for each in new if each.term[0].shape in (LEVEL, CYCLE) or each.term in best.values()]
+        return self.pool.offer(plain) + self._offer(new, C.own_cost)
 
     def _offer_finer(self) -> int:
         """More courses in time, more of the own past's curves, and the parents' lags and curves."""
@@ -248,7 +251,7 @@ class Selection:
         for factor in (f for i in np.argsort(fit.sizes) for f in fit.terms[i]):
             if factor.node not in (TIME, target.node):
                 leads[factor.node] = Factor(factor.node, factor.lag, BOUNDED)
-                new += offers.source_terms(factor.node, lags.around(factor.lag), lags, None, False)
+                new += offers.source_terms(factor.node, lags.around(factor.lag), lags, self._own, False)
         for x in leads.values() if target.reading.curves else ():
             others = [y for y in leads.values() if y != x]
             new += offers.parent_curves(
@@ -256,14 +259,20 @@ class Selection:
             )
         return self._offer(new)
 
-    def _offer(self, new: list[Offer]) -> int:
-        """Offer the terms of each owner that has one worth its cost."""
+    def _offer(self, new: list[Offer], least: float = 1) -> int:
+        """Offer the terms that would each gain at `least` so much, or are of time and may need
+        one another. Their owner must have one that is worth its cost.
+        """
         new = [*{each.term: each for each in new if each.term not in self.pool.places}.values()]
-        gains = self.scan.gains(self.target.columns([each.term for each in new]))
+        gains = self.scan.gains(self.target.columns([each.term for each in new])).tolist()
         paid = {owner for i in self.chosen for owner in self.pool.offers[i].owners}
         owners = {
             each.owners
             for each, gain in zip(new, gains, strict=True)
             if gain > each.cost + each.prior * len(set(each.owners) - paid)
         }
-        return self.pool.offer(each for each in new if each.owners in owners)
+        return self.pool.offer(
+            each
+            for each, gain in zip(new, gains, strict=True)
+            if each.owners in owners and (gain > least or each.term[0].node == TIME)
+        )

@@ -12,7 +12,7 @@ from .prepared import Prepared
 
 TIME = -1
 LEVEL, MEAN, INNOVATION, EVENTS = LINEAR_SHAPES = "level", "mean", "innovation", "events"
-BOUNDED, WAVE = "bounded", "wave"
+BOUNDED, WAVE, SHOCK = "bounded", "wave", "shock"
 TREND, CYCLE, STEP, DECAY, PULSE = TIME_SHAPES = "trend", "cycle", "step", "decay", "pulse"
 SHAPES = (*LINEAR_SHAPES, BOUNDED, WAVE, *TIME_SHAPES)
 
@@ -128,7 +128,7 @@ class Columns:
         if shape == WAVE:
             turns = self.read(data.bounded, node, lag) * (size / (2 * C.huber_bound)) + size / 2
             return np.asarray(np.cos(np.pi * turns.astype(np.float32)))
-        if shape in (LEVEL, INNOVATION, EVENTS, BOUNDED):
+        if shape in (LEVEL, INNOVATION, EVENTS, BOUNDED, SHOCK):
             return np.asarray(self.read(getattr(data, shape), node, lag))
         return of_time(factor, self.rows, data.level.shape[1])
 

@@ -10,6 +10,9 @@ from ..series.recording import Recording
 from .constants import C
 from .regression import TINY, unexplained
 
+_OFFSET, _SLOPE = "each trial's offset", "each trial's slope"
+_RESPONSE = "the trials' mean response"
+
 
 class TrialEffects(NamedTuple):
     """The series without them, their names, their parameters, and those that follow a level."""
@@ -20,7 +23,19 @@ class TrialEffects(NamedTuple):
     n_slow: int = 0
 
 
-def without_trial_effects(series: Floats, recording: Recording) -> TrialEffects:
+def without_trial_effects(values: Floats, recording: Recording) -> list[TrialEffects]:
+    """For each series. A mean response that two show is taken from all: what is left of it in a
+    source would no longer show in its target.
+    """
+    found = [_without(series, recording, None) for series in values]
+    shared = sum(_RESPONSE in each.names for each in found) >= min(2, len(values))
+    return [
+        each if shared == (_RESPONSE in each.names) else _without(series, recording, shared)
+        for series, each in zip(values, found, strict=True)
+    ]
+
+
+def _without(series: Floats, recording: Recording, responds: bool | None) -> TrialEffects:
     """Each effect is taken out if an autoregression then fits better, by an F test.
 
     Trials that were centred before they came have lost their offsets already, which counts alike.
@@ -33,14 +48,14 @@ def without_trial_effects(series: Floats, recording: Recording) -> TrialEffects:
         sums = np.bincount(groups, shape * np.nan_to_num(found.left))
         return np.asarray((sums / (np.bincount(groups, shape * shape) + TINY))[groups] * shape)
 
-    def weigh(name: str, effect: Floats, size: int, slow: bool, sure: bool = False) -> bool:
+    def weigh(name: str, effect: Floats, size: int, slow: bool, sure: bool | None = None) -> bool:
         nonlocal found
         before, after = (_misfit(each, position) for each in (found.left, found.left - effect))
         spare = np.sum(known & (position > 0)) - found.n_fitted - size
         ratio = (before / after - 1) * spare / size
         # A stretch of a series with memory has a course of its own, which would pass for a slope.
-        needed = special.fdtri(size, spare, 1 - C.minor_share) * (1 + 2 * (name == _SLOPE))
-        if taken := bool(spare > size and (sure or ratio > needed)):
+        needed = special.fdtri(size, spare, 1 - C.level) * (1 + C.tslope * (name == _SLOPE) + C.toff * (name == _OFFSET) + C.tgain*(not slow and name != _RESPONSE))
+        if taken := bool(spare > size and (ratio > needed if sure is None else sure)):
             counts = found.n_fitted + size, found.n_slow + size * slow
             found = TrialEffects(found.left - effect, [*found.names, name], *counts)
         return taken
@@ -49,21 +64,18 @@ def without_trial_effects(series: Floats, recording: Recording) -> TrialEffects:
         return found
     offsets = fitted(trial)
     is_centred = np.std(offsets[known]) < C.level * np.nanstd(series) / np.sqrt(position.max() + 1)
-    weigh("each trial's offset", offsets, n_trials - 1, True, is_centred)
+    weigh(_OFFSET, offsets, n_trials - 1, True, is_centred or None)
     time = position - (np.bincount(trial)[trial] - 1) / 2
     level = fitted(trial) * (not found.n_slow)
     weigh(_SLOPE, level + fitted(trial, time), n_trials * (2 - bool(found.n_slow)), True)
     response = fitted(position)
-    if n_trials > 2 and weigh("the trials' mean response", response, position.max() + 1, False):
+    if n_trials > 2 and weigh(_RESPONSE, response, position.max() + 1, False, responds):
         course = np.bincount(position, response) / np.maximum(np.bincount(position, known), 1)
         course = ndimage.gaussian_filter1d(course - course.mean(), 1)
         for name in "gain on it", "latency":
             weigh(f"each trial's {name}", fitted(trial, course[position]), n_trials - 1, False)
             course = np.gradient(course)
     return found
-
-
-_SLOPE = "each trial's slope"
 
 
 def _misfit(series: Floats, position: Ints) -> float:

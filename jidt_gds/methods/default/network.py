@@ -67,7 +67,8 @@ def contested(tester: Tester, network: Network) -> None:
         for s, t in network.edges
         if s in choices[t].worths and choices[t].worths[s].evidence > needed
     ]
-    objections = contest.objections([(s, t) for s, t in shown if s not in space.required[t]])
+    optional = [(s, t) for s, t in network.edges if s not in space.required[t] and s in choices[t].worths]
+    objections = contest.objections([p for p in optional if p in shown], [p for p in optional if p not in shown])
     for pair, objection in objections.items():
         network.reject(pair, objection)
     for source, node in shown:
