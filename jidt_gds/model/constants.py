@@ -13,10 +13,10 @@ class Constants:
     """Of each term of a source beyond its first."""
     curve_cost: float = 12
     """Of the first curve in the target's own past."""
-    mixing_cost: float = 5
-    tslope: float = 2
-    toff: float = 0
-    tgain: float = 2
+    mixing_cost: float = 7
+    seen: float = 2
+    extra: float = 0
+    pole_cost: float = 8
     time_cost: float = 5
     rival_cost: float = 16
     """Of sensor noise, or of a hidden signal."""

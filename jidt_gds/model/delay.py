@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Bools, Floats, Ints
 from .autoregression import longest_order
 from .constants import C
 from .fit import Fit
@@ -19,7 +19,7 @@ from .terms import EVENTS, LEVEL, Columns, Factor, has_node, is_linear, nodes_in
 
 _ORDERS = (1, 2, 4)
 """Of A."""
-_STEPS, _ROWS = 8, 10_000
+_STEPS, _DAMPING, _ROWS = 8, 0.9, 10_000
 
 
 class Delay(NamedTuple):
@@ -37,14 +37,14 @@ def delay_of(target: Target, fit: Fit, source: int, shock: Floats | None) -> Del
     """
     lead, lags = fit.lead(source), target.reading.lags
     lag = next(factor.lag for factor in lead if factor.node == source)
-    if nodes_in([lead]) != {source} or lead[0].shape == EVENTS or lags.first > 1:
+    if nodes_in([lead]) != {source} or lags.first > 1:
         return _by_moving(target, fit, source, lag)
     own = [t[0].lag for t in fit.terms if len(t) == 1 and t[0][::2] == (target.node, LEVEL)]
     order, used = max([1, *own]), [fit.terms[i][0].lag for i in fit.places(source)]
     last = max(lag + order, lags.short[-1], *(each for each in used if each < lag + C.order))
     delays = np.arange(max(int(shock is None), lag - C.order), min(lags.last, last) + 1)
-    costs = _by_filters(target, fit, source, lag, shock, delays, order)
-    found = _best(delays, costs := costs + lags.prior(delays))
+    costs = _by_filters(target, fit, source, lag, shock, delays, order + 2)
+    found = _best(delays, costs := costs + lags.prior(delays) / 2)
     if not found.lag and _lags_remain(target, fit, source):
         return _best(delays[1:], costs[1:])._replace(low=0)
     return found
@@ -81,62 +81,62 @@ def _by_filters(
     depth, rows = orders[-1] + order + 1, thinned(target.rows, _ROWS, C.order)
     start = min(max(depth, delays[-1] + order), np.quantile(position[rows], 1 / 4))
     columns = Columns(data, rows := rows[position[rows] >= start])
-    drive = _drive(target, fit, source, lag)[None]
-    table = [columns.read(data.level, node, each) for each in range(depth)]
+    outliers = any(term[0][::2] == (source, EVENTS) for term in fit.terms)
+    drive = (data.events[source] if outliers else _drive(target, fit, source, lag))[None]
+    table = [columns.read(data.events if outliers else data.level, node, each) for each in range(depth)]
     table += [columns.read(drive, 0, each) for each in range(delays[0], delays[-1] + order + 1)]
-    others = [
-        t
-        for t in fit.terms
-        if nodes_in([t]) != {source} and not (is_linear(t) and t[0].node == node)
-    ]
-    left = unexplained(np.array(table + ([] if shock is None else [shock[rows]])), columns(others))
+    others = [t for t in fit.terms if not has_node(t, source) and not (is_linear(t) and t[0].node == node)]
+    table += [] if shock is None else [columns.read(shock[None], 0, each) for each in range(2)]
+    left = unexplained(np.array(table), columns(others))
     gram = left @ left.T
-    gram += np.diag(
-        RIDGE * gram.diagonal()
-        + len(rows) * target.dither**2 * (np.arange(len(gram)) < depth)
-        + TINY
-    )
-    given = gram if shock is None else gram - np.outer(gram[-1], gram[-1]) / gram[-1, -1]
-    # For each delay, the cross-products of the terms of A and c, each at the lags of C.
-    firsts = [[0, depth + i, *range(1, orders[-1] + 1)] for i in range(len(delays))]
-    places = np.add.outer(firsts, range(order + 1))
-    grams = np.array(
-        [
-            (given if d else gram)[p[:, None, :, None], p[:, None]]
-            for d, p in zip(delays, places, strict=True)
-        ]
-    )
-    taps = np.pad(data.units[node].taps, (0, order))[: order + 1]
-    starts = np.repeat([np.eye(order + 1)[0], taps / taps[0]], len(orders), axis=0)
-    sizes = np.tile(orders, 2)
-    misfits = _alternate(grams, starts, np.arange(orders[-1] + 1) <= sizes[:, None])
+    gram += np.diag(RIDGE * gram.diagonal() + len(rows) * target.dither**2 * (np.arange(len(gram)) < depth) + TINY)
+    # Each candidate is a delay, and a number of the source's shocks that are taken out.
+    counts = [0] if shock is None else [1, 2]
+    candidates = [(i, count) for i, d in enumerate(delays) for count in (counts if d else [0])]
+    given = {0: gram}
+    for count in filter(None, counts):
+        own = np.arange(count) - 2
+        given[count] = gram - gram[:, own] @ np.linalg.solve(gram[np.ix_(own, own)], gram[own])
+    # For each, the cross-products of the terms of A and c, each at the lags of C.
+    places = np.add.outer([[0, depth + i, *range(1, orders[-1] + 1)] for i, _ in candidates], range(order + 1))
+    grams = np.array([given[count][p[:, None, :, None], p[:, None]] for (_, count), p in zip(candidates, places, strict=True)])
+    taps = [np.pad(each, (0, order))[: order + 1] / each[0] for each in (np.ones(1), data.units[node].taps)]
+    starts, sizes = np.repeat(taps, len(orders), axis=0), np.tile(orders, len(taps))
+    misfits = _least_squares(grams, starts, np.arange(orders[-1] + 1) <= sizes[:, None])
     weight = (len(rows) - len(others) - depth) * fit.robustness(source)
-    costs = (weight * np.log(np.maximum(misfits, RIDGE)) + C.own_cost * sizes).min(axis=1)
-    return np.asarray(costs + C.own_cost * (delays > 0))
+    costs = (weight * np.log(np.maximum(misfits, RIDGE)) + C.pole_cost * sizes).min(axis=1)
+    place, count = np.transpose(candidates)
+    return np.asarray(np.minimum.reduceat(costs + C.own_cost * count, np.unique(place, return_index=True)[1]))
 
 
-def _alternate(grams: Floats, starts: Floats, free: np.ndarray) -> Floats:
-    """The least sum of squares, by delay and start. `free` flags the terms after y that may enter."""
+def _least_squares(grams: Floats, starts: Floats, free: Bools) -> Floats:
+    """The least sum of squares, by delay and start. `free` flags the terms after y that may enter.
+
+    C follows exactly from A and c, whose Gauss-Newton steps allow for that (Kaufman 1975).
+    """
     n_delays, n_terms, _, n_taps, _ = grams.shape
-    flat, noise = grams.reshape(n_delays, n_terms**2, -1), np.tile(starts, (n_delays, 1, 1))
+    flat = grams.reshape(n_delays, n_terms**2, n_taps**2)
+    crossed = grams.transpose(0, 2, 3, 1, 4).reshape(n_delays, n_terms * n_taps, -1)
+    noise = np.tile(starts, (n_delays, 1, 1))
+    link, least = np.tile(np.eye(n_terms)[0], (*noise.shape[:2], 1)), np.inf
+    fixed, allowed = np.diag(np.full(n_taps - 1, RIDGE)), np.zeros(1)
 
-    def solved(products: Floats, free: np.ndarray) -> tuple[Floats, Floats]:
-        unit = np.eye(products.shape[-1] - 1)
-        inner = np.where(
-            free[..., None] & free[..., None, :], products[..., 1:, 1:] * (1 + RIDGE * unit), unit
-        )
-        weights = -np.linalg.solve(inner, products[..., 1:, :1] * free[..., None])[..., 0]
-        weights = np.concatenate([np.ones((*weights.shape[:-1], 1)), weights], axis=-1)
-        return weights, np.vecdot(weights, products[..., 0])
+    def contracted(first: Floats, second: Floats, table: Floats, size: int) -> Floats:
+        products = (first[..., None] * second[..., None, :]).reshape(*first.shape[:2], -1)
+        return (products @ table).reshape(*first.shape[:2], size, -1)
 
-    def squared(weights: Floats) -> Floats:
-        return (weights[..., None] * weights[..., None, :]).reshape(*weights.shape[:2], -1)
-
-    for _ in range(_STEPS):
-        link, _ = solved((squared(noise) @ flat.mT).reshape(n_delays, -1, n_terms, n_terms), free)
-        products = (squared(link) @ flat).reshape(n_delays, -1, n_taps, n_taps)
-        noise, misfits = solved(products, np.ones(n_taps - 1, bool))
-    return misfits
+    for step in range(_STEPS):
+        outer = contracted(noise, noise, flat.mT, n_terms)
+        curvature = np.where(free[..., None] & free[..., None, :], (outer - allowed)[..., 1:, 1:], np.eye(n_terms - 1))
+        slope = np.vecdot(outer, link[..., None, :])[..., 1:] * free
+        link[..., 1:] -= np.linalg.solve(curvature * (1 + RIDGE * np.eye(n_terms - 1)), slope[..., None])[..., 0]
+        inner = contracted(link, link, flat, n_taps)
+        solved = np.linalg.solve(inner[..., 1:, 1:] * (1 + fixed), inner[..., 1:, :1])
+        noise[..., 1:] = -solved[..., 0]
+        least = np.minimum(least, np.vecdot(noise, inner[..., 0]))
+        both = contracted(link, noise, crossed, n_terms)[..., 1:]
+        allowed = _DAMPING * both @ np.linalg.solve(inner[..., 1:, 1:] * (1 + fixed), both.mT) * (step > 0)
+    return np.asarray(least)
 
 
 def _drive(target: Target, fit: Fit, source: int, lag: int) -> Floats:

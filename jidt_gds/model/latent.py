@@ -28,7 +28,7 @@ class Noise:
         """It starts with some of what the high frequencies leave room for."""
         self._n_bins, quiet = len(spectrum), spectrum[-len(spectrum) // 2 :].real
         room = 1 / np.linalg.inv(quiet).diagonal(axis1=1, axis2=2).max(axis=0)
-        self.start = np.append(np.sqrt(room / 2), _loads(quiet.mean(axis=0)) / 2)
+        self.start = np.append(np.sqrt(room / 2), _loads(quiet[np.linalg.slogdet(quiet)[1].argmin()]) / 2)
 
     def __call__(self, values: Floats) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         own, common, unit = np.diag(values[: (k := len(values) // 2)]), values[k:, None], np.eye(k)

@@ -107,6 +107,8 @@ class Contest:
             evidence, value, weight, _ = self._choices[pair[1]].worths[pair[0]]
             scale = max(2 * len(self._targets[pair[1]].rows), loss / max(value, TINY)) / weight
             costs[pair] = loss - (evidence - self._needed) * scale
+            if loss * C.seen > 2 * len(self._targets[pair[1]].rows) * value:
+                costs[pair] = max(costs[pair], (weight * value - evidence + self._needed) * 2 * len(self._targets[pair[1]].rows) / weight + C.extra)
         groups = {pair: group for pair, group in groups.items() if costs[pair] > 0}
         best, found = plain.deviance, dict[Pair, Objection]()
         for name, latent in self._latents(whittle) if groups else ():

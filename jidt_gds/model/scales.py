@@ -49,8 +49,8 @@ def _logarithmic(table: Floats, distinct: Floats) -> Scale | None:
     """About the end of the shorter tail, or the median if both are long; and ever narrower."""
     share, spread = C.outlier_share, table[0].std()
     low, first, middle, third, high = np.quantile(table[0], [share, 0.25, 0.5, 0.75, 1 - share])
-    (shorter, end), (longer, _) = sorted([(middle - low, low), (high - middle, high)])
-    centres = [end] * int(longer > 1.5 * shorter) + [middle] * int(shorter > 2 * (third - first))
+    (shorter, end, _), (longer, _, tail) = sorted([(middle - low, low, first - low), (high - middle, high, high - third)])
+    centres = [end] * int(longer > 1.5 * shorter and tail > 1.2 * (third - first)) + [middle] * int(shorter > 2 * (third - first))
     if not centres or not spread:
         return None
     # A density needs rounded values spread over what they stand for.

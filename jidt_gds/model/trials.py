@@ -53,8 +53,8 @@ def _without(series: Floats, recording: Recording, responds: bool | None) -> Tri
         before, after = (_misfit(each, position) for each in (found.left, found.left - effect))
         spare = np.sum(known & (position > 0)) - found.n_fitted - size
         ratio = (before / after - 1) * spare / size
-        # A stretch of a series with memory has a course of its own, which would pass for a slope.
-        needed = special.fdtri(size, spare, 1 - C.level) * (1 + C.tslope * (name == _SLOPE) + C.toff * (name == _OFFSET) + C.tgain*(not slow and name != _RESPONSE))
+        # A stretch of a series with memory has a course of its own, which would pass for more.
+        needed = special.fdtri(size, spare, 1 - C.level) * (1 + 2 * (name not in (_OFFSET, _RESPONSE)))
         if taken := bool(spare > size and (ratio > needed if sure is None else sure)):
             counts = found.n_fitted + size, found.n_slow + size * slow
             found = TrialEffects(found.left - effect, [*found.names, name], *counts)

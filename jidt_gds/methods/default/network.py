@@ -6,7 +6,7 @@ import numpy as np
 
 from ...graphs import Pair
 from ...model.delay import Delay, delay_of
-from ...model.offers import CYCLES, SHIFTS, TRENDS
+from ...model.offers import CYCLES, MIXING, SHIFTS, TRENDS
 from ...model.rivals import Contest, Objection
 from ...model.terms import CYCLE, TIME, TREND
 from . import skew
@@ -93,8 +93,13 @@ def _orient(tester: Tester, network: Network, sharing: Sharing) -> None:
     """Direct the pairs that share, and have no edge, by their skew."""
     shared = [pair for pair, pvalue in sharing.pvalues.items() if pvalue <= tester.alpha]
     for pair, (pvalue, level) in skew.directions(sharing, shared, tester.alpha).items():
-        if pair in network.links and not network.joined(*pair):
-            link = network.links[pair]
+        if pair not in network.links:
+            continue
+        link, back = network.links[pair], pair[::-1]
+        # A link within a sample blurs into the next one, in either direction.
+        if back[0] in network.parents[back[1]] - tester.space.required[back[1]] and network.links[back].evidence < tester.evidence(pvalue):
+            network.reject(back, Objection(MIXING, tie=True))
+        if not network.joined(*pair):
             network.links[pair] = Link(
                 tester.evidence(pvalue), tester.evidence(level), link.given, Delay(0, 0, 0)
             )
