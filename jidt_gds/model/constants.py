@@ -14,11 +14,11 @@ class Constants:
     curve_cost: float = 12
     """Of the first curve in the target's own past."""
     mixing_cost: float = 7
-    seen: float = 2
+    seen: float = 5
     extra: float = 0
     pole_cost: float = 8
     time_cost: float = 5
-    rival_cost: float = 16
+    rival_cost: float = 3
     """Of sensor noise, or of a hidden signal."""
     tie: float = 6
     """Two explanations that are this close fit about as well."""

@@ -17,26 +17,24 @@ class Fit:
     """`future` regressed on a constant and the `table` of the `terms`, with Huber's weights.
 
     The fit starts from the `cleaned` future. `left` is what it leaves, and `residual` the same,
-    clipped. Residuals that are fewer than `horizon` rows apart may correlate.
+    clipped at `reach` standard deviations. Residuals that are fewer than `horizon` rows apart may correlate.
     """
 
     def __init__(
-        self, terms: Sequence[Term], table: Floats, future: Floats, cleaned: Floats, horizon: int
+        self, terms: Sequence[Term], table: Floats, future: Floats, cleaned: Floats, reach: float, horizon: int
     ) -> None:
         self.terms, self.future, self._horizon = list(terms), future, horizon
         self.table = table = np.vstack([np.ones(len(future)), table])
         self.whiten = whitener(gram := table @ table.T)
         self.coefficients = table @ cleaned @ self.whiten.T @ self.whiten
-        self.left = cleaned - (fitted := self.coefficients @ table)
-        bound = C.huber_bound * self.left.std() + TINY
-        self.left = future - fitted
-        for _ in range(_REWEIGHTINGS * (future is not cleaned or np.abs(self.left).max() > bound)):
+        fitted = self.coefficients @ table
+        self.left, bound = future - fitted, reach * (cleaned - fitted).std() + TINY
+        for _ in range(_REWEIGHTINGS * int(future is not cleaned or np.abs(self.left).max() > bound)):
             weights = bound / np.maximum(np.abs(self.left), bound)
             lost = table[:, weights < 1] * np.sqrt(1 - weights[weights < 1])
             whiten = whitener(gram - lost @ lost.T)
             self.coefficients = table @ (weights * future) @ whiten.T @ whiten
             self.left = future - self.coefficients @ table
-            bound = C.huber_bound * np.sqrt(np.mean(self.left.clip(-bound, bound) ** 2)) + TINY
         self.residual = self.left.clip(-bound, bound)
         self.clipped = future - self.left + self.residual
 

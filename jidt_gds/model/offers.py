@@ -9,6 +9,7 @@ from scipy import fft
 
 from ..arrays import Floats, Ints
 from .constants import C
+from .regression import TINY
 from .terms import (
     BOUNDED,
     CYCLE,
@@ -17,6 +18,7 @@ from .terms import (
     INNOVATION,
     LEVEL,
     MEAN,
+    PHASE,
     PULSE,
     STEP,
     TIME,
@@ -154,6 +156,23 @@ def cycle(residual: Floats, rows: Ints) -> list[Offer]:
     return [Offer((each,), C.time_cost, ((CYCLE, line),), prior) for each in factors]
 
 
+def pattern(residual: Floats, rows: Ints) -> list[Offer]:
+    """The phases that stand out in a whole period, such as a pulse every so many samples."""
+    spread = np.zeros(rows[-1] + 1 - rows[0], np.float32)
+    spread[rows - rows[0]] = residual
+    size, longest = fft.next_fast_len(2 * len(spread)), min(len(spread) // C.rows_per_term, C.longest_lag)
+    echoes, prior = fft.irfft(np.abs(fft.rfft(spread, size)) ** 2, size), 2 * np.log(len(spread))
+    # A mean for each phase explains the autocovariance at every multiple of the period.
+    periods = np.arange(2, longest + 1)
+    gains = [2 * echoes[each : len(spread) : each].sum() / (echoes[0] + TINY) * each for each in periods.tolist()]
+    if not len(periods) or (gains := np.array(gains) - 2 * periods).max() < prior:
+        return []
+    phase = rows % (period := int(periods[gains.argmax()]))
+    sizes = np.bincount(phase, residual) ** 2 / np.maximum(np.bincount(phase), 1)
+    places = np.argsort(-sizes)[: C.order].tolist()
+    return [Offer((Factor(TIME, i, PHASE, period),), C.source_cost + 2, ((PHASE, period),), prior) for i in places]
+
+
 def shifts(residual: Floats, rows: Ints) -> list[Offer]:
     """Steps, ramps and transients where the residual's mean changes most, and where it peaks.
 
@@ -162,8 +181,9 @@ def shifts(residual: Floats, rows: Ints) -> list[Offer]:
     n, offers = len(rows), list[Offer]()
     count, prior = np.arange(1, n), 2 * np.log(n)
     change = np.append(0, residual.cumsum()[:-1] ** 2 * n / (count * (n - count)))
-    for gains in change, residual**2:
-        if gains.max() > prior * residual.var():
+    # One of many peaks is no event of its own.
+    for gains, usual in (change, 0), (residual**2, np.partition(residual**2, -C.short_lags)[-C.short_lags]):
+        if gains.max() > max(prior * residual.var(), 2 * usual):
             place, widths = int(rows[gains.argmax()]), [w for w in WIDTHS if w < n / C.rows_per_term]
             factors = [Factor(TIME, place, shape, w) for shape in (STEP, DECAY) for w in widths]
             factors += [Factor(TIME, place, STEP), Factor(TIME, place, PULSE)]
@@ -172,5 +192,5 @@ def shifts(residual: Floats, rows: Ints) -> list[Offer]:
 
 
 def courses_in(residual: Floats, rows: Ints, allow_for: Collection[str]) -> list[Offer]:
-    finders = ((CYCLES, cycle), (SHIFTS, shifts))
+    finders = ((CYCLES, cycle), (CYCLES, pattern), (SHIFTS, shifts))
     return [each for name, find in finders if name in allow_for for each in find(residual, rows)]

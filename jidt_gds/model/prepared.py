@@ -11,7 +11,7 @@ from ..arrays import Bools, Floats, Ints
 from ..series.preparation import without_period
 from ..series.recording import Recording, z_scores
 from .autoregression import forecast_gaps, glitches, innovations, longest_order, whitening_filter
-from .cleaning import bounds, summed, without_outages
+from .cleaning import bounds, has_outliers, summed, without_outages
 from .constants import C
 from .regression import TINY
 from .scales import LINEAR, LOGARITHMIC, Scale, best_scale
@@ -184,12 +184,14 @@ def _gains(series: Floats, recording: Recording) -> Floats:
 
 def _own_past(series: Floats, position: Ints) -> tuple[Floats, Floats, Floats]:
     """The series' level, its innovations, and the filter that gives those."""
-    most = longest_order(position)
-    for _ in range(C.short_lags):  # large glitches hide smaller ones
-        taps = whitening_filter(series, position, min(most, 2))
-        if not (found := glitches(series, position, taps)).any():
+    most, given = longest_order(position), series
+    for _ in range(C.short_lags * has_outliers(series)):  # large glitches hide smaller ones
+        found = glitches(series, position, whitening_filter(series, position, min(most, 2)))
+        if not found.any():
             break
         series = np.where(found, np.nan, series)
+    if np.mean(np.isnan(series) & ~np.isnan(given)) > C.outlier_share:  # such as showers or spikes
+        series = given
     taps = whitening_filter(series, position, most)
     level = forecast_gaps(series, position, taps)
     innovation = innovations(level, position, taps)

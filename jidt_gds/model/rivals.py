@@ -69,7 +69,7 @@ class Contest:
             if (source, node) not in found and self._is_curved(source, node) and follows_shocks(self._targets[node], data, self._choices, source, self._needed):
                 found[source, node] = Objection(NOISE)
         for pair in pairs if MIXING in self._reading.allow_for else ():
-            if pair not in found and self.shares[pair] and self._could_be_mixed(*pair):
+            if pair not in found and (self.shares[pair[0]] & self.shares[pair[1]]).any() and self._could_be_mixed(*pair):
                 found[pair] = Objection(MIXING, tie=True)
         return found
 
@@ -113,7 +113,7 @@ class Contest:
         best, found = plain.deviance, dict[Pair, Objection]()
         for name, latent in self._latents(whittle) if groups else ():
             deviance, losses = _eliminate(whittle, plain.values, latent, groups, costs)
-            total = deviance + C.rival_cost + len(latent.start) - sum(map(costs.get, losses))
+            total = deviance + C.rival_cost * len(latent.start) - sum(map(costs.get, losses))
             for s, t in groups:
                 LOG.append(dict(ev=self._choices[t].worths[s].evidence, cost=costs[s, t], **{type(latent).__name__: total - plain.deviance, type(latent).__name__[0] + "l": losses.get((s, t))}))
             if total < best:

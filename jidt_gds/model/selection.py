@@ -14,7 +14,7 @@ from .prepared import Prepared
 from .regression import best_prefix, centred, unexplained
 from .scan import Scan, Worth
 from .target import Reading, Target
-from .terms import BOUNDED, CYCLE, LEVEL, PULSE, TIME, Factor, Term, nodes_in
+from .terms import BOUNDED, CYCLE, INNOVATION, LEVEL, PULSE, TIME, Factor, Term, nodes_in
 
 _ROUNDS, _SOURCES_AT_ONCE, _COURSES, _ROWS_PER_WAVE, _WAVES = 24, 8, 8, 50, 8
 
@@ -96,8 +96,8 @@ def _courses(target: Target) -> list[Offer]:
     """The cycles and shifts that a node shows beyond a short past of its own."""
     allow_for, pool = target.reading.allow_for, Pool(target.columns, target.cleaned, 0)
     pool.offer(offers.own_linear(target.node, (1, 2)))
-    pool.offer(offers.trends(target.data.level.shape[1])[: C.short_lags] * (TRENDS in allow_for))
-    chosen, n_plain = [0], len(pool.offers)
+    pool.offer(offers.trends(target.data.level.shape[1]) * (TRENDS in allow_for))
+    chosen = min(pool.best([0]), pool.best([*range(len(pool.offers))]), key=pool.criterion)
     # The series itself places a large shift more sharply than what its past leaves of it.
     pool.offer(offers.courses_in(centred(target.cleaned), target.rows, allow_for))
     for _ in range(_COURSES):
@@ -105,7 +105,7 @@ def _courses(target: Target) -> list[Offer]:
         residual = unexplained(target.cleaned, pool.table(chosen))
         if not pool.offer(offers.courses_in(residual, target.rows, allow_for)):
             break
-    taken = {pool.offers[i].owners for i in chosen if i >= n_plain and pool.offers[i].term[0].shape != PULSE}
+    taken = {pool.offers[i].owners for i in chosen if pool.offers[i].term[0].shape not in (LEVEL, PULSE)}
     return [each for i, each in enumerate(pool.offers) if each.owners in taken and (i in chosen or each.term[0].shape in (CYCLE, PULSE))]
 
 
@@ -127,6 +127,8 @@ class Selection:
             order = min(order, longest_order(position))
             reach = len(position) // target.data.recording.n_trials // C.rows_per_term
             pool.offer(offers.own_linear(node, range(lag, lag + order), reach))
+            if order > C.order / 2:  # a filtered series has a moving average that no lags exhaust
+                pool.offer(Offer((Factor(node, lag + i, INNOVATION),), C.own_cost, (node,)) for i in range(order // 2))
             size = best_prefix(pool.table(range(order)), centred(target.cleaned), C.own_cost)
             self._start, self._state = [*range(size)], offers.own_state(node, lag, max(reach, 1))
         pool.offer(offers.own_curves(self._state[:2], min(self._n_waves, _WAVES)))

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from .autoregression import longest_order
+from .cleaning import has_outliers
 from .constants import C
 from .fit import Fit
 from .offers import ALL_RIVALS, Lags
@@ -55,11 +56,12 @@ class Target:
         self.cleaned = level[rows] + self.dither * noise
         outliers = (data.recorded[node] - level)[rows]
         self.future = self.cleaned + outliers if outliers.any() else self.cleaned
+        self._reach = C.huber_bound if has_outliers(data.recorded[node, rows]) else len(rows)
         self.n_spent = data.n_fitted[node] * len(rows) / len(level)
 
     def fit(self, terms: Sequence[Term], table: Floats | None = None) -> Fit:
         table = self.columns(terms) if table is None else table
-        return Fit(terms, table, self.future, self.cleaned, self.reading.lags.first)
+        return Fit(terms, table, self.future, self.cleaned, self._reach, self.reading.lags.first)
 
     def spread(self, values: Floats) -> Floats:
         """Values of the rows at their samples, with 0 at the others."""

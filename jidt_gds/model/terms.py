@@ -13,8 +13,9 @@ from .prepared import Prepared
 TIME = -1
 LEVEL, MEAN, INNOVATION, EVENTS = LINEAR_SHAPES = "level", "mean", "innovation", "events"
 BOUNDED, WAVE, SHOCK = "bounded", "wave", "shock"
-TREND, CYCLE, STEP, DECAY, PULSE = TIME_SHAPES = "trend", "cycle", "step", "decay", "pulse"
-SHAPES = (*LINEAR_SHAPES, BOUNDED, WAVE, *TIME_SHAPES)
+TREND, CYCLE, PHASE = "trend", "cycle", "phase"
+STEP, DECAY, PULSE = "step", "decay", "pulse"
+SHAPES = (*LINEAR_SHAPES, BOUNDED, WAVE, TREND, CYCLE, PHASE, STEP, DECAY, PULSE)
 
 
 class Factor(NamedTuple):
@@ -61,6 +62,7 @@ def name_of(factor: Factor, nodes: Sequence[str]) -> str:
         WAVE: f"wave {size:g} of {value}",
         TREND: f"trend of degree {size:g}",
         CYCLE: f"{'sine' if lag else 'cosine'} of period {1 / (size or 1):.4g}",
+        PHASE: f"phase {lag} of {size:g}",
         STEP: f"shift at row {lag}" + f" over {size:g}" * bool(size),
         DECAY: f"jolt at row {lag} that fades over {size:g}",
         PULSE: f"pulse at row {lag}",
@@ -73,6 +75,7 @@ def courses_named(factors: Iterable[Factor]) -> list[str]:
         {
             TREND: "a drift",
             CYCLE: f"a cycle of {1 / (size or 1):.3g} samples",
+            PHASE: f"a cycle of {size:g} samples",
             STEP: f"a level shift at row {place}",
         }.get(shape, f"a jolt at row {place}"): None
         for _, place, shape, size in factors
@@ -139,6 +142,8 @@ def of_time(factor: Factor, time: Ints, n_samples: int) -> Floats:
         return np.asarray(special.eval_legendre(int(size), 2 * time / (n_samples - 1) - 1))
     if shape == CYCLE:
         return np.asarray((np.sin if place else np.cos)(2 * np.pi * size * time))
+    if shape == PHASE:
+        return np.asarray(time % int(size) == place, np.float64)
     if shape == STEP:
         return np.asarray(
             np.tanh((time - place + 0.5) / size) if size else np.sign(time - place + 0.5)

@@ -11,6 +11,8 @@ from .constants import C
 from .regression import TINY, unexplained
 
 _OFFSET, _SLOPE = "each trial's offset", "each trial's slope"
+_LONG_TRIAL = 40
+"""In a shorter one, its own course may be all that shows of its response to another series."""
 _RESPONSE = "the trials' mean response"
 
 
@@ -42,6 +44,7 @@ def _without(series: Floats, recording: Recording, responds: bool | None) -> Tri
     """
     trial, position, n_trials = recording.trial, recording.position, recording.n_trials
     found, known = TrialEffects(series, []), ~np.isnan(series)
+    short = len(trial) < _LONG_TRIAL * n_trials
 
     def fitted(groups: Ints, shape: Floats | float = 1) -> Floats:
         shape = known * shape
@@ -54,7 +57,7 @@ def _without(series: Floats, recording: Recording, responds: bool | None) -> Tri
         spare = np.sum(known & (position > 0)) - found.n_fitted - size
         ratio = (before / after - 1) * spare / size
         # A stretch of a series with memory has a course of its own, which would pass for more.
-        needed = special.fdtri(size, spare, 1 - C.level) * (1 + 2 * (name not in (_OFFSET, _RESPONSE)))
+        needed = special.fdtri(size, spare, 1 - C.level) * (1 + 2 * (name == _SLOPE or (short and name not in (_OFFSET, _RESPONSE))))
         if taken := bool(spare > size and (ratio > needed if sure is None else sure)):
             counts = found.n_fitted + size, found.n_slow + size * slow
             found = TrialEffects(found.left - effect, [*found.names, name], *counts)

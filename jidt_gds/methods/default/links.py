@@ -107,8 +107,7 @@ class Tester:
         if self.estimator not in (None, GAUSSIAN):
             return self._by_surrogates()
         self.choose(targets := range(len(self.forced)))
-        evidence = [link.evidence for link in self.links.values()]
-        if weak_links and (lower := self._lower_threshold(evidence)):
+        if weak_links and (lower := self.lower_threshold(self.links)) < self.needed:
             self.passing = lower
             self.choose(
                 {t for (_, t), link in self.links.items() if lower < link.evidence <= self.needed}
@@ -130,18 +129,19 @@ class Tester:
             self.choose(targets := [target for _, target in found])
         return None
 
-    def _lower_threshold(self, evidence: Iterable[float]) -> float | None:
-        """The evidence that holds the weak links to a false discovery rate, if it admits any more.
+    def lower_threshold(self, pairs: Iterable[Pair]) -> float:
+        """The evidence that holds the weak links to a false discovery rate, if it admits more `pairs`.
 
         A link is weak if it has under twice the evidence needed. Two such must pass, so the chance
         of any edge among independent series stays `alpha`, and strong links lower no threshold.
         The rule is then Benjamini and Hochberg's (1995), but asks at least `alpha` / 2 of a pair.
         """
+        evidence = (self.links[pair].evidence for pair in pairs)
         weak = -np.sort([-each for each in evidence if each < 2 * self.needed])
         levels = C.weak_rate * self.alpha * np.arange(1, len(weak) + 1) / self.n_tests
         thresholds = special.chdtri(1, np.minimum(levels, self.alpha / 2))
         admitted = thresholds[(weak > thresholds) & (weak <= self.needed)]
-        return float(admitted[-1]) if len(admitted) and np.sum(weak > self.needed) >= 2 else None
+        return float(admitted[-1]) if len(admitted) and np.sum(weak > self.needed) >= 2 else self.needed
 
     def _by_surrogates(self) -> None:
         """Only the named estimator decides. The equations' parents are tried together, for an XOR."""

@@ -8,7 +8,7 @@ from ...graphs import Pair
 from ...model.delay import Delay, delay_of
 from ...model.offers import CYCLES, MIXING, SHIFTS, TRENDS
 from ...model.rivals import Contest, Objection
-from ...model.terms import CYCLE, TIME, TREND
+from ...model.terms import CYCLE, PHASE, TIME, TREND
 from . import skew
 from .jobs import Request
 from .links import Link, Tester
@@ -50,7 +50,7 @@ def selected(tester: Tester, weak_links: bool) -> Network:
     for node, choice in enumerate(tester.choices):
         for source, worth in choice.displaced.items():
             fit = tester.equations.targets[node].fit(choice.terms)
-            rival = {TREND: TRENDS, CYCLE: CYCLES}.get(fit.lead(TIME)[0].shape, SHIFTS)
+            rival = {TREND: TRENDS, CYCLE: CYCLES, PHASE: CYCLES}.get(fit.lead(TIME)[0].shape, SHIFTS)
             network.objections[source, node] = Objection(rival, tie := TIME in choice.equations)
             if tie:
                 network.links[source, node] = tester.of_worth(source, node, worth, choice)
@@ -71,9 +71,17 @@ def contested(tester: Tester, network: Network) -> None:
     objections = contest.objections([p for p in optional if p in shown], [p for p in optional if p not in shown])
     for pair, objection in objections.items():
         network.reject(pair, objection)
+    if needed < tester.needed:  # the links that a rival displaced are no sign of further weak ones
+        lower = max(needed, tester.lower_threshold(network.links.keys() - objections.keys()))
+        for pair, link in network.links.items():
+            if link.worth and link.evidence <= lower and pair[0] not in space.required[pair[1]]:
+                network.links[pair] = replace(link, needed=lower)
+                network.parents[pair[1]] -= {pair[0]}
+                if pair in objections:
+                    del network.objections[pair]
     for source, node in shown:
         link, tie = network.links[source, node], objections.get((source, node))
-        if link.worth and tester.forced[node].get(source, -1) < 0 and (tie is None or tie.tie):
+        if link.worth and link.passes and tester.forced[node].get(source, -1) < 0 and (tie is None or tie.tie):
             at_once = tie is None and contest.shares[source, node]
             fit = targets[node].fit(choices[node].terms)
             delay = delay_of(
@@ -133,7 +141,7 @@ def _within_samples(tester: Tester, network: Network) -> None:
                     old, given=link.given, worth=link.worth, tests_worth=False
                 )
             elif old.worth:
-                links[source, target] = replace(link, delay=old.delay)
+                links[source, target] = replace(link, delay=old.delay, needed=old.needed)
                 if source not in choice.parents:
                     network.parents[target] -= {source}
                     network.objections.pop((source, target), None)

@@ -52,10 +52,10 @@ def _skew(sharing: Sharing, first: int, second: int, common: float) -> float:
     side = np.sign(own + (sign > 0) * common)
     rows = sharing.known[first] & sharing.known[second]
     leaning = np.zeros(rows.sum())
-    for series in (
-        sharing.data.level,
-        sharing.residuals,
-    ):  # slow events show in one, quick in the other
+    # Slow events show in the series, and quick ones in their shocks. A walk has no skew of its own.
+    taps = [sharing.data.units[node].taps for node in (first, second)]
+    returns = rows.sum() * min(each.sum() / each[0] for each in taps) > C.fewest_rows
+    for series in [sharing.data.level] * int(returns) + [sharing.residuals]:
         x, y = series[[first, second]][:, rows] * [[side], [side * sign]]
         x, y = (x - x.mean()) / max(x.std(), 1e-150), (y - y.mean()) / max(y.std(), 1e-150)
         leaning += _upper_moment(x, y) - _upper_moment(y, x)
