@@ -15,7 +15,8 @@ class Constants:
     """Of the first curve in the target's own past."""
     mixing_cost: float = 7
     seen: float = 5
-    extra: float = 0
+    half: float = 0.5
+    extra: float = 3
     pole_cost: float = 8
     time_cost: float = 5
     rival_cost: float = 3

@@ -53,7 +53,9 @@ def delay_of(target: Target, fit: Fit, source: int, shock: Floats | None) -> Del
 def _lags_remain(target: Target, fit: Fit, source: int) -> bool:
     """Whether the source's past still tells something, given its present. Then it has a lag."""
     wider = target.fit([*fit.terms, (Factor(source, 0),)])
-    past = [term for term in wider.terms if not has_node(term, source) or term == (Factor(source, 0),)]
+    past = [
+        term for term in wider.terms if not has_node(term, source) or term == (Factor(source, 0),)
+    ]
     saved = len(target.rows) * np.log(target.fit(past).variance / wider.variance)
     return bool(saved * fit.robustness(source) > C.tie)
 
@@ -83,13 +85,21 @@ def _by_filters(
     columns = Columns(data, rows := rows[position[rows] >= start])
     outliers = any(term[0][::2] == (source, EVENTS) for term in fit.terms)
     drive = (data.events[source] if outliers else _drive(target, fit, source, lag))[None]
-    table = [columns.read(data.events if outliers else data.level, node, each) for each in range(depth)]
+    table = [
+        columns.read(data.events if outliers else data.level, node, each) for each in range(depth)
+    ]
     table += [columns.read(drive, 0, each) for each in range(delays[0], delays[-1] + order + 1)]
-    others = [t for t in fit.terms if not has_node(t, source) and not (is_linear(t) and t[0].node == node)]
+    others = [
+        t for t in fit.terms if not has_node(t, source) and not (is_linear(t) and t[0].node == node)
+    ]
     table += [] if shock is None else [columns.read(shock[None], 0, each) for each in range(2)]
     left = unexplained(np.array(table), columns(others))
     gram = left @ left.T
-    gram += np.diag(RIDGE * gram.diagonal() + len(rows) * target.dither**2 * (np.arange(len(gram)) < depth) + TINY)
+    gram += np.diag(
+        RIDGE * gram.diagonal()
+        + len(rows) * target.dither**2 * (np.arange(len(gram)) < depth)
+        + TINY
+    )
     # Each candidate is a delay, and a number of the source's shocks that are taken out.
     counts = [0] if shock is None else [1, 2]
     candidates = [(i, count) for i, d in enumerate(delays) for count in (counts if d else [0])]
@@ -98,15 +108,27 @@ def _by_filters(
         own = np.arange(count) - 2
         given[count] = gram - gram[:, own] @ np.linalg.solve(gram[np.ix_(own, own)], gram[own])
     # For each, the cross-products of the terms of A and c, each at the lags of C.
-    places = np.add.outer([[0, depth + i, *range(1, orders[-1] + 1)] for i, _ in candidates], range(order + 1))
-    grams = np.array([given[count][p[:, None, :, None], p[:, None]] for (_, count), p in zip(candidates, places, strict=True)])
-    taps = [np.pad(each, (0, order))[: order + 1] / each[0] for each in (np.ones(1), data.units[node].taps)]
+    places = np.add.outer(
+        [[0, depth + i, *range(1, orders[-1] + 1)] for i, _ in candidates], range(order + 1)
+    )
+    grams = np.array(
+        [
+            given[count][p[:, None, :, None], p[:, None]]
+            for (_, count), p in zip(candidates, places, strict=True)
+        ]
+    )
+    taps = [
+        np.pad(each, (0, order))[: order + 1] / each[0]
+        for each in (np.ones(1), data.units[node].taps)
+    ]
     starts, sizes = np.repeat(taps, len(orders), axis=0), np.tile(orders, len(taps))
     misfits = _least_squares(grams, starts, np.arange(orders[-1] + 1) <= sizes[:, None])
     weight = (len(rows) - len(others) - depth) * fit.robustness(source)
     costs = (weight * np.log(np.maximum(misfits, RIDGE)) + C.pole_cost * sizes).min(axis=1)
     place, count = np.transpose(candidates)
-    return np.asarray(np.minimum.reduceat(costs + C.own_cost * count, np.unique(place, return_index=True)[1]))
+    return np.asarray(
+        np.minimum.reduceat(costs + C.own_cost * count, np.unique(place, return_index=True)[1])
+    )
 
 
 def _least_squares(grams: Floats, starts: Floats, free: Bools) -> Floats:
@@ -127,15 +149,26 @@ def _least_squares(grams: Floats, starts: Floats, free: Bools) -> Floats:
 
     for step in range(_STEPS):
         outer = contracted(noise, noise, flat.mT, n_terms)
-        curvature = np.where(free[..., None] & free[..., None, :], (outer - allowed)[..., 1:, 1:], np.eye(n_terms - 1))
+        curvature = np.where(
+            free[..., None] & free[..., None, :],
+            (outer - allowed)[..., 1:, 1:],
+            np.eye(n_terms - 1),
+        )
         slope = np.vecdot(outer, link[..., None, :])[..., 1:] * free
-        link[..., 1:] -= np.linalg.solve(curvature * (1 + RIDGE * np.eye(n_terms - 1)), slope[..., None])[..., 0]
+        link[..., 1:] -= np.linalg.solve(
+            curvature * (1 + RIDGE * np.eye(n_terms - 1)), slope[..., None]
+        )[..., 0]
         inner = contracted(link, link, flat, n_taps)
         solved = np.linalg.solve(inner[..., 1:, 1:] * (1 + fixed), inner[..., 1:, :1])
         noise[..., 1:] = -solved[..., 0]
         least = np.minimum(least, np.vecdot(noise, inner[..., 0]))
         both = contracted(link, noise, crossed, n_terms)[..., 1:]
-        allowed = _DAMPING * both @ np.linalg.solve(inner[..., 1:, 1:] * (1 + fixed), both.mT) * (step > 0)
+        allowed = (
+            _DAMPING
+            * both
+            @ np.linalg.solve(inner[..., 1:, 1:] * (1 + fixed), both.mT)
+            * (step > 0)
+        )
     return np.asarray(least)
 
 

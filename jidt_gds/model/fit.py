@@ -21,7 +21,13 @@ class Fit:
     """
 
     def __init__(
-        self, terms: Sequence[Term], table: Floats, future: Floats, cleaned: Floats, reach: float, horizon: int
+        self,
+        terms: Sequence[Term],
+        table: Floats,
+        future: Floats,
+        cleaned: Floats,
+        reach: float,
+        horizon: int,
     ) -> None:
         self.terms, self.future, self._horizon = list(terms), future, horizon
         self.table = table = np.vstack([np.ones(len(future)), table])
@@ -29,7 +35,9 @@ class Fit:
         self.coefficients = table @ cleaned @ self.whiten.T @ self.whiten
         fitted = self.coefficients @ table
         self.left, bound = future - fitted, reach * (cleaned - fitted).std() + TINY
-        for _ in range(_REWEIGHTINGS * int(future is not cleaned or np.abs(self.left).max() > bound)):
+        for _ in range(
+            _REWEIGHTINGS * int(future is not cleaned or np.abs(self.left).max() > bound)
+        ):
             weights = bound / np.maximum(np.abs(self.left), bound)
             lost = table[:, weights < 1] * np.sqrt(1 - weights[weights < 1])
             whiten = whitener(gram - lost @ lost.T)

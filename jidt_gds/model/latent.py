@@ -28,11 +28,17 @@ class Noise:
         """It starts with some of what the high frequencies leave room for."""
         self._n_bins, quiet = len(spectrum), spectrum[-len(spectrum) // 2 :].real
         room = 1 / np.linalg.inv(quiet).diagonal(axis1=1, axis2=2).max(axis=0)
-        self.start = np.append(np.sqrt(room / 2), _loads(quiet[np.linalg.slogdet(quiet)[1].argmin()]) / 2)
+        self.start = np.append(
+            np.sqrt(room / 2), _loads(quiet[np.linalg.slogdet(quiet)[1].argmin()]) / 2
+        )
 
     def __call__(self, values: Floats) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         own, common, unit = np.diag(values[: (k := len(values) // 2)]), values[k:, None], np.eye(k)
-        parts = np.hstack([own, common]), np.hstack([unit, unit]), np.hstack([own, np.tile(common, k)])
+        parts = (
+            np.hstack([own, common]),
+            np.hstack([unit, unit]),
+            np.hstack([own, np.tile(common, k)]),
+        )
         b, u, w = (np.broadcast_to(each, (self._n_bins, *each.shape)) for each in parts)
         return b, u, w
 
@@ -49,7 +55,9 @@ class Signal:
         hats = [np.interp(place, knots, each) for each in np.eye(_KNOTS)[1:]]
         self._basis = np.column_stack([power - power[0], *hats]) / 2
         slow = (spectrum / np.exp(power - power[0])[:, None, None])[: len(angles) // _KNOTS]
-        self.start = np.concatenate([[1], -np.arange(_KNOTS - 1) ** 2 / 2, _loads(slow.real.mean(axis=0))])
+        self.start = np.concatenate(
+            [[1], -(np.arange(_KNOTS - 1) ** 2) / 2, _loads(slow.real.mean(axis=0))]
+        )
 
     def __call__(self, values: Floats) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         gain = np.exp(np.minimum(self._basis @ values[:_KNOTS], C.order))[:, None, None]
@@ -74,7 +82,9 @@ class Cycle:
         inverse, unit = 1 / (width**2 + offset**2), np.eye(len(real))
         signal = (gain := width * np.sqrt(inverse)) * (real + 1j * imaginary)
         moved, widened = offset * inverse, offset**2 * inverse * 2 * (1 - share)
-        u = np.concatenate([signal * moved, signal * widened, gain * unit, 1j * gain * unit], axis=2)
+        u = np.concatenate(
+            [signal * moved, signal * widened, gain * unit, 1j * gain * unit], axis=2
+        )
         return signal, u, np.broadcast_to(signal, u.shape)
 
 

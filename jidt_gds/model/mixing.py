@@ -12,7 +12,9 @@ from .terms import Columns, Factor, Term
 _ORDER = 8
 
 
-def asymmetry(target: Target, source: int, lag: int, courses: list[Term], robustness: float) -> tuple[float, float]:
+def asymmetry(
+    target: Target, source: int, lag: int, courses: list[Term], robustness: float
+) -> tuple[float, float]:
     """What the pair's best autoregression with the link saves over a time-reversible one; and
     the link's transfer entropy in it.
 
@@ -32,7 +34,9 @@ def asymmetry(target: Target, source: int, lag: int, courses: list[Term], robust
         forward = gram[: 2 * order + 2, : 2 * order + 2]
         mirror = np.arange(len(forward)).reshape(-1, 2)[::-1].ravel()
         backward, lacking = forward[np.ix_(mirror, mirror)], np.delete(np.arange(len(forward)), 1)
-        free, other, pooled = (_misfit(each, 2) for each in (forward, backward, (forward + backward) / 2))
+        free, other, pooled = (
+            _misfit(each, 2) for each in (forward, backward, (forward + backward) / 2)
+        )
         back = _misfit(forward[::2, ::2], 1) - _misfit(forward[np.ix_(lacking, lacking)], 1)
         forth = _misfit(forward[1::2, 1::2], 1) - _misfit(forward[1:, 1:], 1)
         weight = (len(rows) - 2 * order) * robustness

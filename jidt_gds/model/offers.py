@@ -102,7 +102,9 @@ def source_terms(
     """A source's forms at the lags `at`. `own` are factors for products, or None for no curves."""
     for lag in at:
         x = Factor(node, lag, BOUNDED)
-        terms = [(x._replace(shape=shape),) for shape in [LEVEL, INNOVATION] + [EVENTS] * int(events)]
+        terms = [
+            (x._replace(shape=shape),) for shape in [LEVEL, INNOVATION] + [EVENTS] * int(events)
+        ]
         terms += [] if own is None else [(x, other) for other in (x, *own)]
         for term in terms:
             plain = term[0].shape == LEVEL
@@ -125,7 +127,9 @@ def parent_curves(
     terms: list[Term] = [(x, x, x), *((x, y, z) for y in own for z in (x, y))]
     terms += [(x._replace(shape=WAVE, size=k + 1),) for k in range(n_waves)]
     for term in terms:
-        yield Offer(term, C.source_cost + 2, (x.node,), lags.prior(x.lag, C.minor_share**2) - C.own_cost)
+        yield Offer(
+            term, C.source_cost + 2, (x.node,), lags.prior(x.lag, C.minor_share**2) - C.own_cost
+        )
     for y in others:
         yield product(x, y, lags)
 
@@ -160,17 +164,26 @@ def pattern(residual: Floats, rows: Ints) -> list[Offer]:
     """The phases that stand out in a whole period, such as a pulse every so many samples."""
     spread = np.zeros(rows[-1] + 1 - rows[0], np.float32)
     spread[rows - rows[0]] = residual
-    size, longest = fft.next_fast_len(2 * len(spread)), min(len(spread) // C.rows_per_term, C.longest_lag)
+    size, longest = (
+        fft.next_fast_len(2 * len(spread)),
+        min(len(spread) // C.rows_per_term, C.longest_lag),
+    )
     echoes, prior = fft.irfft(np.abs(fft.rfft(spread, size)) ** 2, size), 2 * np.log(len(spread))
     # A mean for each phase explains the autocovariance at every multiple of the period.
     periods = np.arange(2, longest + 1)
-    gains = [2 * echoes[each : len(spread) : each].sum() / (echoes[0] + TINY) * each for each in periods.tolist()]
+    gains = [
+        2 * echoes[each : len(spread) : each].sum() / (echoes[0] + TINY) * each
+        for each in periods.tolist()
+    ]
     if not len(periods) or (gains := np.array(gains) - 2 * periods).max() < prior:
         return []
     phase = rows % (period := int(periods[gains.argmax()]))
     sizes = np.bincount(phase, residual) ** 2 / np.maximum(np.bincount(phase), 1)
     places = np.argsort(-sizes)[: C.order].tolist()
-    return [Offer((Factor(TIME, i, PHASE, period),), C.source_cost + 2, ((PHASE, period),), prior) for i in places]
+    return [
+        Offer((Factor(TIME, i, PHASE, period),), C.source_cost + 2, ((PHASE, period),), prior)
+        for i in places
+    ]
 
 
 def shifts(residual: Floats, rows: Ints) -> list[Offer]:
@@ -182,9 +195,15 @@ def shifts(residual: Floats, rows: Ints) -> list[Offer]:
     count, prior = np.arange(1, n), 2 * np.log(n)
     change = np.append(0, residual.cumsum()[:-1] ** 2 * n / (count * (n - count)))
     # One of many peaks is no event of its own.
-    for gains, usual in (change, 0), (residual**2, np.partition(residual**2, -C.short_lags)[-C.short_lags]):
+    for gains, usual in (
+        (change, 0),
+        (residual**2, np.partition(residual**2, -C.short_lags)[-C.short_lags]),
+    ):
         if gains.max() > max(prior * residual.var(), 2 * usual):
-            place, widths = int(rows[gains.argmax()]), [w for w in WIDTHS if w < n / C.rows_per_term]
+            place, widths = (
+                int(rows[gains.argmax()]),
+                [w for w in WIDTHS if w < n / C.rows_per_term],
+            )
             factors = [Factor(TIME, place, shape, w) for shape in (STEP, DECAY) for w in widths]
             factors += [Factor(TIME, place, STEP), Factor(TIME, place, PULSE)]
             offers += [Offer((each,), C.source_cost, ((STEP, place),), prior) for each in factors]

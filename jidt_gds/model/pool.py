@@ -51,10 +51,17 @@ class Pool:
         self.places.update((each.term, place) for place, each in enumerate(new, n_old))
         self.offers += new
         number = self._numbers.setdefault
-        owners = np.array([[number(o, len(self._numbers)) for o in (*each.owners, None, None)[:2]] for each in new])
+        owners = np.array(
+            [
+                [number(o, len(self._numbers)) for o in (*each.owners, None, None)[:2]]
+                for each in new
+            ]
+        )
         self._owners = np.vstack([self._owners, owners])
         self._priors = np.vstack([self._priors, (owners > 0) * np.c_[[each.prior for each in new]]])
-        self._nodes = np.vstack([self._nodes, [(each.term[0].node, each.term[-1].node) for each in new]])
+        self._nodes = np.vstack(
+            [self._nodes, [(each.term[0].node, each.term[-1].node) for each in new]]
+        )
         self._costs = np.append(self._costs, [each.cost for each in new])
         return len(new)
 
@@ -88,7 +95,9 @@ class Pool:
     def criterion(self, chosen: list[int]) -> float:
         return (self.freedom - len(chosen) / 2) * self.misfit(chosen) + self.price(chosen)
 
-    def best(self, start: list[int], barred: Bools | None = None, fixed: Sequence[int] = ()) -> list[int]:
+    def best(
+        self, start: list[int], barred: Bools | None = None, fixed: Sequence[int] = ()
+    ) -> list[int]:
         """Add or drop the term that gains most, until none does. `fixed` terms stay."""
         closed = np.zeros(len(self.offers), bool) if barred is None else barred.copy()
         chosen, seen = [i for i in dict.fromkeys([*fixed, *start]) if not closed[i]], set()

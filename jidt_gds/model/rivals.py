@@ -24,7 +24,6 @@ _NODES = 8
 """The most that are fitted together."""
 
 
-
 class Objection(NamedTuple):
     """A rival that displaces a link. In a `tie` the link fits about as well."""
 
@@ -50,26 +49,55 @@ class Contest:
                 fit = target.fit(choice.terms)
                 self.residuals[node] = target.spread(fit.residual)
                 self._shocks[node] = target.spread(fit.left - fit.future + target.cleaned)
-                self._values[node] = dict(zip(fit.terms, fit.coefficients[1:].tolist(), strict=True))
-                self._strength[choice.parents, node] = [max(choice.worths[s].evidence, 1) for s in choice.parents]
+                self._values[node] = dict(
+                    zip(fit.terms, fit.coefficients[1:].tolist(), strict=True)
+                )
+                self._strength[choice.parents, node] = [
+                    max(choice.worths[s].evidence, 1) for s in choice.parents
+                ]
         self.shared = correlation_z(self.residuals)
         self.shares = self.shared**2 > special.chdtri(1, C.level)
 
-    def objections(self, pairs: Collection[Pair], beyond: Collection[Pair]) -> dict[Pair, Objection]:
+    def objections(
+        self, pairs: Collection[Pair], beyond: Collection[Pair]
+    ) -> dict[Pair, Objection]:
         """Of the `pairs` that their equations show, and those `beyond` them that KSG found."""
-        found, waiting = dict[Pair, Objection](), sorted(pairs, key=lambda pair: (self._strength[pair], pair))
-        while waiting and self._reading.lags.first == 1 and {NOISE, HIDDEN} & {*self._reading.allow_for}:
+        found, waiting = (
+            dict[Pair, Objection](),
+            sorted(pairs, key=lambda pair: (self._strength[pair], pair)),
+        )
+        while (
+            waiting
+            and self._reading.lags.first == 1
+            and {NOISE, HIDDEN} & {*self._reading.allow_for}
+        ):
             nodes = self._around(*waiting[0])[:_NODES]
             inside = [pair for pair in pairs if set(pair) <= set(nodes)]
-            settled = {pair for pair in inside if pair == waiting[0] or set(self._around(*pair)[: _NODES // 2]) <= set(nodes)}
-            found |= {pair: each for pair, each in self._by_latents(nodes, inside).items() if pair in settled and pair in waiting}
+            settled = {
+                pair
+                for pair in inside
+                if pair == waiting[0] or set(self._around(*pair)[: _NODES // 2]) <= set(nodes)
+            }
+            found |= {
+                pair: each
+                for pair, each in self._by_latents(nodes, inside).items()
+                if pair in settled and pair in waiting
+            }
             waiting = [pair for pair in waiting if pair not in settled]
         data = replace(self._targets[0].data, shock=self.residuals)
         for source, node in [*pairs, *beyond] if NOISE in self._reading.allow_for else ():
-            if (source, node) not in found and self._is_curved(source, node) and follows_shocks(self._targets[node], data, self._choices, source, self._needed):
+            if (
+                (source, node) not in found
+                and self._is_curved(source, node)
+                and follows_shocks(self._targets[node], data, self._choices, source, self._needed)
+            ):
                 found[source, node] = Objection(NOISE)
         for pair in pairs if MIXING in self._reading.allow_for else ():
-            if pair not in found and (self.shares[pair[0]] & self.shares[pair[1]]).any() and self._could_be_mixed(*pair):
+            if (
+                pair not in found
+                and (self.shares[pair[0]] & self.shares[pair[1]]).any()
+                and self._could_be_mixed(*pair)
+            ):
                 found[pair] = Objection(MIXING, tie=True)
         return found
 
@@ -90,7 +118,10 @@ class Contest:
         """
         linked = np.maximum(self._strength[[source, target]], self._strength[:, [source, target]].T)
         related = ((linked > 0) | self.shares[[source, target]]).all(axis=0)
-        weights = related * (1 + linked[1] + linked[0] / 2) + (len(related) <= _NODES) * self.shares.diagonal()
+        weights = (
+            related * (1 + linked[1] + linked[0] / 2)
+            + (len(related) <= _NODES) * self.shares.diagonal()
+        )
         weights[[source, target]] = np.inf
         return [node for node in np.argsort(-weights, kind="stable").tolist() if weights[node]]
 
@@ -100,26 +131,49 @@ class Contest:
         ends = [(nodes[term.source], nodes[term.target]) for term in terms]
         every = np.ones(len(whittle.start), bool)
         plain = whittle.fit(whittle.start, every, None)
-        groups = {pair: np.pad([end == pair for end in ends], (0, len(every) - len(ends))) for pair in pairs if pair in ends}
-        costs = {}
-        for pair, loss in zip(groups, whittle.losses(plain, every, [*groups.values()]), strict=True):
-            # A link's cost here leaves it the lead that it has in its equation, curves and all.
-            evidence, value, weight, _ = self._choices[pair[1]].worths[pair[0]]
-            scale = max(2 * len(self._targets[pair[1]].rows), loss / max(value, TINY)) / weight
-            costs[pair] = loss - (evidence - self._needed) * scale
-            if loss * C.seen > 2 * len(self._targets[pair[1]].rows) * value:
-                costs[pair] = max(costs[pair], (weight * value - evidence + self._needed) * 2 * len(self._targets[pair[1]].rows) / weight + C.extra)
+        groups = {
+            pair: np.pad([end == pair for end in ends], (0, len(every) - len(ends)))
+            for pair in pairs
+            if pair in ends
+        }
+        losses = whittle.losses(plain, every, [*groups.values()])
+        costs = {p: self._cost(*p, loss, group.sum()) for (p, group), loss in zip(groups.items(), losses, strict=True)}
         groups = {pair: group for pair, group in groups.items() if costs[pair] > 0}
         best, found = plain.deviance, dict[Pair, Objection]()
         for name, latent in self._latents(whittle) if groups else ():
             deviance, losses = _eliminate(whittle, plain.values, latent, groups, costs)
             total = deviance + C.rival_cost * len(latent.start) - sum(map(costs.get, losses))
             for s, t in groups:
-                LOG.append(dict(ev=self._choices[t].worths[s].evidence, cost=costs[s, t], **{type(latent).__name__: total - plain.deviance, type(latent).__name__[0] + "l": losses.get((s, t))}))
+                LOG.append(
+                    dict(
+                        ev=self._choices[t].worths[s].evidence,
+                        cost=costs[s, t],
+                        **{
+                            type(latent).__name__: total - plain.deviance,
+                            type(latent).__name__[0] + "l": losses.get((s, t)),
+                        },
+                    )
+                )
             if total < best:
                 best, close = total, total > plain.deviance - 2 * C.tie
-                found = {p: Objection(name, bool(close or loss > costs[p] - C.tie)) for p, loss in losses.items()}
+                found = {
+                    p: Objection(name, bool(close or loss > costs[p] - C.tie))
+                    for p, loss in losses.items()
+                }
         return found
+
+    def _cost(self, source: int, target: int, loss: float, n_terms: int) -> float:
+        """What a link must still save beside a rival: enough to pass a test, or half of what it did.
+
+        Without a rival it saves `loss`. If that is far less than in its equation, the rest lies in
+        curves or in what time took from the source, and no rival can have it.
+        """
+        evidence, value, weight, _ = self._choices[target].worths[source]
+        saved = (scale := 2 * len(self._targets[target].rows)) * value
+        if loss * C.seen < saved:
+            return loss - (evidence - self._needed) * scale / weight
+        passing = special.chdtri(n_terms, special.chdtrc(1, self._needed + C.extra))
+        return float(min(passing * scale / weight, C.half * max(loss, saved)))
 
     def _latents(self, whittle: Whittle) -> Iterator[tuple[str, Latent]]:
         if NOISE in self._reading.allow_for:
@@ -132,30 +186,52 @@ class Contest:
         """Their linear terms in one another, with the own lags that could take a link's place."""
         units = self._targets[0].data.units
         for place, node in enumerate(nodes):
-            equations = [own for source, own in self._choices[node].equations.items() if source in nodes]
-            spare = [(Factor(node, 1),), (Factor(node, 2),), *(t for own in equations for t in own if t[0].node == node)]
+            equations = [
+                own for source, own in self._choices[node].equations.items() if source in nodes
+            ]
+            spare = [
+                (Factor(node, 1),),
+                (Factor(node, 2),),
+                *(t for own in equations for t in own if t[0].node == node),
+            ]
             for term, value in (dict.fromkeys(spare, 0.0) | self._values[node]).items():
                 if is_linear(term) and (source := term[0].node) in nodes:
-                    yield Coefficient(nodes.index(source), place, value, taps_of(term[0], units[source].taps))
+                    yield Coefficient(
+                        nodes.index(source), place, value, taps_of(term[0], units[source].taps)
+                    )
 
     def _could_be_mixed(self, source: int, node: int) -> bool:
         target, choice = self._targets[node], self._choices[node]
         evidence, value, weight, _ = choice.worths[source]
         if not all(is_linear(term) for term in choice.terms if has_node(term, source)):
             # Mixing is linear, so what the link's curves save is beyond its reach.
-            lines = [(Factor(source, choice.lag(source)),), *(t for t in choice.terms if is_linear(t) or not has_node(t, source))]
-            curves = np.log(np.sum(target.fit(lines).residual ** 2) / np.sum(self.residuals[node] ** 2)) / 2
+            lines = [
+                (Factor(source, choice.lag(source)),),
+                *(t for t in choice.terms if is_linear(t) or not has_node(t, source)),
+            ]
+            curves = (
+                np.log(np.sum(target.fit(lines).residual ** 2) / np.sum(self.residuals[node] ** 2))
+                / 2
+            )
             if evidence - weight * (value - curves) > self._needed:
                 return False
-        courses = {t for each in (source, node) for t in self._choices[each].terms if has_node(t, TIME)}
-        saved, shown = asymmetry(target, source, choice.lag(source), sorted(courses), weight / (2 * len(target.rows)))
+        courses = {
+            t for each in (source, node) for t in self._choices[each].terms if has_node(t, TIME)
+        }
+        saved, shown = asymmetry(
+            target, source, choice.lag(source), sorted(courses), weight / (2 * len(target.rows))
+        )
         LOG.append(dict(ev=evidence, asym=saved, z=self.shared[source, node]))
         # Nor can it explain a link that shows only once the target's curves are taken out.
         return saved < C.mixing_cost and (shown > value / 2 or not self._is_curved(source, node))
 
 
 def _eliminate(
-    whittle: Whittle, start: Floats, latent: Latent, groups: dict[Pair, Bools], costs: dict[Pair, float]
+    whittle: Whittle,
+    start: Floats,
+    latent: Latent,
+    groups: dict[Pair, Bools],
+    costs: dict[Pair, float],
 ) -> tuple[float, dict[Pair, float]]:
     """Drop the links that save less than they cost. Gives the deviance, and what each saved."""
     groups = {pair: np.pad(group, (0, len(latent.start))) for pair, group in groups.items()}
@@ -180,4 +256,6 @@ def correlation_z(series: Floats) -> Floats:
     squares, known = series**2, (series != 0).astype(np.float64)
     alone = squares @ known.T
     classical = alone * alone.T / np.maximum(known @ known.T, 1)
-    return np.asarray(series @ series.T / np.sqrt(np.maximum(classical, squares @ squares.T) + TINY))
+    return np.asarray(
+        series @ series.T / np.sqrt(np.maximum(classical, squares @ squares.T) + TINY)
+    )

@@ -49,8 +49,12 @@ def _logarithmic(table: Floats, distinct: Floats) -> Scale | None:
     """About the end of the shorter tail, or the median if both are long; and ever narrower."""
     share, spread = C.outlier_share, table[0].std()
     low, first, middle, third, high = np.quantile(table[0], [share, 0.25, 0.5, 0.75, 1 - share])
-    (shorter, end, _), (longer, _, tail) = sorted([(middle - low, low, first - low), (high - middle, high, high - third)])
-    centres = [end] * int(longer > 1.5 * shorter and tail > 1.2 * (third - first)) + [middle] * int(shorter > 2 * (third - first))
+    (shorter, end, _), (longer, _, tail) = sorted(
+        [(middle - low, low, first - low), (high - middle, high, high - third)]
+    )
+    centres = [end] * int(longer > 1.5 * shorter and tail > 1.2 * (third - first)) + [middle] * int(
+        shorter > 2 * (third - first)
+    )
     if not centres or not spread:
         return None
     # A density needs rounded values spread over what they stand for.
@@ -94,7 +98,9 @@ def _as_angle(table: Floats, distinct: Floats) -> Scale | None:
         np.count_nonzero((before + each) // _TURN)
         for each in (steps, np.roll(steps, len(steps) // 2))
     )
-    if np.sum(np.abs(now - before) > 1.6 * np.pi) < _LAGS or abs(crossed - expected) > 0.2 * expected + 2 * np.sqrt(expected):
+    if np.sum(np.abs(now - before) > 1.6 * np.pi) < _LAGS or abs(
+        crossed - expected
+    ) > 0.2 * expected + 2 * np.sqrt(expected):
         return None
     # The ends of other series are thin tails, or walls and floors at which the values crowd.
     from_end = np.abs(_wrapped(before)) // (np.median(np.abs(steps)) + TINY)

@@ -105,8 +105,14 @@ def _courses(target: Target) -> list[Offer]:
         residual = unexplained(target.cleaned, pool.table(chosen))
         if not pool.offer(offers.courses_in(residual, target.rows, allow_for)):
             break
-    taken = {pool.offers[i].owners for i in chosen if pool.offers[i].term[0].shape not in (LEVEL, PULSE)}
-    return [each for i, each in enumerate(pool.offers) if each.owners in taken and (i in chosen or each.term[0].shape in (CYCLE, PULSE))]
+    taken = {
+        pool.offers[i].owners for i in chosen if pool.offers[i].term[0].shape not in (LEVEL, PULSE)
+    }
+    return [
+        each
+        for i, each in enumerate(pool.offers)
+        if each.owners in taken and (i in chosen or each.term[0].shape in (CYCLE, PULSE))
+    ]
 
 
 class Selection:
@@ -128,7 +134,10 @@ class Selection:
             reach = len(position) // target.data.recording.n_trials // C.rows_per_term
             pool.offer(offers.own_linear(node, range(lag, lag + order), reach))
             if order > C.order / 2:  # a filtered series has a moving average that no lags exhaust
-                pool.offer(Offer((Factor(node, lag + i, INNOVATION),), C.own_cost, (node,)) for i in range(order // 2))
+                pool.offer(
+                    Offer((Factor(node, lag + i, INNOVATION),), C.own_cost, (node,))
+                    for i in range(order // 2)
+                )
             size = best_prefix(pool.table(range(order)), centred(target.cleaned), C.own_cost)
             self._start, self._state = [*range(size)], offers.own_state(node, lag, max(reach, 1))
         pool.offer(offers.own_curves(self._state[:2], min(self._n_waves, _WAVES)))
@@ -169,7 +178,9 @@ class Selection:
 
     def _best_with_time(self, start: list[int], barred: Collection[int] = ()) -> list[int]:
         """A long past can stand in for a trend, which then gains nothing until that past goes."""
-        starts = [start, start + self._timed][: 1 + (TIME not in self._barred and not {*self._timed} <= {*start})]
+        starts = [start, start + self._timed][
+            : 1 + (TIME not in self._barred and not {*self._timed} <= {*start})
+        ]
         return min((self._best(each, barred) for each in starts), key=self.pool.criterion)
 
     def _take(self, chosen: list[int]) -> None:
@@ -186,9 +197,15 @@ class Selection:
         for turn in range(rounds):
             others = [s for s in sources if s not in nodes_in(self.scan.fit.terms)]
             scanned = scanned or self.scan.best(others, self._own)
-            worths |= {s: each for s, each in scanned.items() if s not in self._barred or s not in worths}
+            worths |= {
+                s: each for s, each in scanned.items() if s not in self._barred or s not in worths
+            }
             ranked = sorted(set(others) - self._barred, key=lambda s: -scanned[s].evidence)
-            promising = [s for s in ranked[:_SOURCES_AT_ONCE] if scanned[s].evidence > needed / 3 - C.own_cost]
+            promising = [
+                s
+                for s in ranked[:_SOURCES_AT_ONCE]
+                if scanned[s].evidence > needed / 3 - C.own_cost
+            ]
             n_new = (
                 self._offer_sources({s: scanned[s].term for s in promising}) + self._offer_finer()
             )
@@ -197,8 +214,15 @@ class Selection:
             if turn and not n_new and not any(scanned[s].evidence > needed for s in promising):
                 break
             # Lags whose effects partly cancel are weak alone, so a source's may also enter together.
-            before, blocks = self.chosen, [(Factor(s, lag),) for s in promising for lag in self._lags.short]
-            starts = [before, [*self._start, *map(self.pool.places.__getitem__, blocks)], self._start][: 1 + 2 * bool(n_new and promising)]
+            before, blocks = (
+                self.chosen,
+                [(Factor(s, lag),) for s in promising for lag in self._lags.short],
+            )
+            starts = [
+                before,
+                [*self._start, *map(self.pool.places.__getitem__, blocks)],
+                self._start,
+            ][: 1 + 2 * bool(n_new and promising)]
             if (best := min(map(self._best, starts), key=self.pool.criterion)) != before:
                 self._take(best)
             without = self._prune(sources, needed, worths)
@@ -207,15 +231,23 @@ class Selection:
             scanned = None
         return worths, without
 
-    def _prune(self, sources: list[int], needed: float, worths: dict[int, Worth]) -> dict[int, list[int]]:
+    def _prune(
+        self, sources: list[int], needed: float, worths: dict[int, Worth]
+    ) -> dict[int, list[int]]:
         """Bar the weakest parent while it fails. Gives the best choice without each other one."""
         pool, without = self.pool, dict[int, list[int]]()
         while waiting := (parents := nodes_in(self.scan.fit.terms) & set(sources)) - without.keys():
-            others = {s: np.array(self.chosen)[~pool.holding([s])[self.chosen]].tolist() for s in waiting}
+            others = {
+                s: np.array(self.chosen)[~pool.holding([s])[self.chosen]].tolist() for s in waiting
+            }
             for source in sorted(waiting, key=lambda s: pool.criterion(others[s])):
-                rest = without[source] = self._best_with_time(others[source], {*sources} - parents | {source})
+                rest = without[source] = self._best_with_time(
+                    others[source], {*sources} - parents | {source}
+                )
                 worths[source] = self._worth(source, others[source], rest)
-                if worths[source].evidence <= needed and source not in nodes_in(pool.terms(self._fixed)):
+                if worths[source].evidence <= needed and source not in nodes_in(
+                    pool.terms(self._fixed)
+                ):
                     self._barred.add(source)
                     self._take(rest)
                     without = {}
@@ -225,9 +257,10 @@ class Selection:
     def _worth(self, source: int, others: list[int], rest: list[int]) -> Worth:
         """`others` are the chosen terms without the source's, and `rest` the best choice without it."""
         pool, chosen, fit = self.pool, self.chosen, self.scan.fit
-        value = (pool.misfit(rest) - pool.misfit(chosen)) / 2
+        value = (pool.misfit(rest) - pool.misfit(sorted({*chosen, *rest}))) / 2
         robustness, spare = fit.robustness(source), max(pool.freedom - len(chosen), 1)
-        saved = robustness * (2 * spare * value + pool.price(rest) - pool.price(others))
+        saved = spare * (pool.misfit(rest) - pool.misfit(chosen))
+        saved = robustness * (saved + pool.price(rest) - pool.price(others))
         price = pool.price(chosen) - pool.price(others) - C.own_cost
         return Worth(saved - price, value, 2 * spare * robustness, fit.lead(source))
 
@@ -238,7 +271,11 @@ class Selection:
             at = sorted({*lags.short, *lags.around(term[0].lag)})
             new += offers.source_terms(source, at, lags, self._own, data.has_events[source])
             new += [each._replace(prior=C.own_cost) for each in self._courses(source)]
-        plain = [each for each in new if each.term[0].shape in (LEVEL, CYCLE) or each.term in best.values()]
+        plain = [
+            each
+            for each in new
+            if each.term[0].shape in (LEVEL, CYCLE) or each.term in best.values()
+        ]
         return self.pool.offer(plain) + self._offer(new, C.own_cost)
 
     def _offer_finer(self) -> int:
@@ -253,7 +290,9 @@ class Selection:
         for factor in (f for i in np.argsort(fit.sizes) for f in fit.terms[i]):
             if factor.node not in (TIME, target.node):
                 leads[factor.node] = Factor(factor.node, factor.lag, BOUNDED)
-                new += offers.source_terms(factor.node, lags.around(factor.lag), lags, self._own, False)
+                new += offers.source_terms(
+                    factor.node, lags.around(factor.lag), lags, self._own, False
+                )
         for x in leads.values() if target.reading.curves else ():
             others = [y for y in leads.values() if y != x]
             new += offers.parent_curves(

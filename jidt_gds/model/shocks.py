@@ -18,7 +18,9 @@ from .target import Target
 from .terms import BOUNDED, SHOCK, Columns, Factor, Term, has_node
 
 
-def follows_shocks(target: Target, data: Prepared, choices: Sequence[Choice], source: int, needed: float) -> bool:
+def follows_shocks(
+    target: Target, data: Prepared, choices: Sequence[Choice], source: int, needed: float
+) -> bool:
     """Whether residuals, which `data` holds, do better than the source's terms."""
     node, choice = target.node, choices[target.node]
     noisy = [each for each in (node, *choice.parents) if each != source]
@@ -29,17 +31,40 @@ def follows_shocks(target: Target, data: Prepared, choices: Sequence[Choice], so
     pool = Pool(Columns(data, target.rows), target.fit(choice.terms).clipped, target.n_spent)
     pool.offer(Offer(term, C.own_cost) for term in choice.terms + choice.equations[source])
     lags = {node: 1} | {each: choice.lag(each) for each in choice.parents}
-    state = [Factor(node, 2, BOUNDED), *(Factor(each, lags[each], BOUNDED) for each in {node, *upstream, *downstream})]
-    slopes: list[Term] = [each for size in range(2) for each in combinations_with_replacement(state, size)]
+    state = [
+        Factor(node, 2, BOUNDED),
+        *(Factor(each, lags[each], BOUNDED) for each in {node, *upstream, *downstream}),
+    ]
+    slopes: list[Term] = [
+        each for size in range(2) for each in combinations_with_replacement(state, size)
+    ]
     for each in [source] * bool(upstream) + downstream:
         at = sorted({1, 2, *target.reading.lags.around(lags[each])})
         own = [(Factor(each, lag, SHOCK), *slope) for lag in at for slope in slopes]
-        own += [(Factor(each, lag, SHOCK), Factor(each, lag + 1, BOUNDED), *slope) for lag in at for slope in slopes]
+        own += [
+            (Factor(each, lag, SHOCK), Factor(each, lag + 1, BOUNDED), *slope)
+            for lag in at
+            for slope in slopes
+        ]
         pool.offer(Offer(term, C.source_cost) for term in own)
     shocks = [term[0][::2] == (source, SHOCK) for term in pool.places]
-    link = [has_node(term, source) and not shock for term, shock in zip(pool.places, shocks, strict=True)]
+    link = [
+        has_node(term, source) and not shock
+        for term, shock in zip(pool.places, shocks, strict=True)
+    ]
     start = [*range(len(choice.terms))]
-    with_link, without = (pool.criterion(pool.best(start, np.array(barred))) for barred in (shocks, link))
-    LOG.append(dict(ev=choice.worths[source].evidence, shocks=without - with_link, up=len(upstream), down=len(downstream)))
+    with_link, without = (
+        pool.criterion(pool.best(start, np.array(barred))) for barred in (shocks, link)
+    )
+    LOG.append(
+        dict(
+            ev=choice.worths[source].evidence,
+            shocks=without - with_link,
+            up=len(upstream),
+            down=len(downstream),
+        )
+    )
     return without < with_link + (-C.tie if upstream else needed)
-LOG=[]
+
+
+LOG = []

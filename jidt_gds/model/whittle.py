@@ -46,25 +46,44 @@ class Whittle:
 
     def __init__(self, residuals: Floats, terms: Sequence[Coefficient]) -> None:
         (k, n_samples), n_rows = residuals.shape, np.count_nonzero(residuals, axis=1)
-        scale, size = np.sqrt(np.vecdot(residuals, residuals) / n_rows), fft.next_fast_len(n_samples, real=True)
+        scale, size = (
+            np.sqrt(np.vecdot(residuals, residuals) / n_rows),
+            fft.next_fast_len(n_samples, real=True),
+        )
         waves = fft.rfft(residuals / (scale * np.sqrt(n_rows))[:, None], size)[:, 1:]
         # The bins are narrow at first, where a slow signal would be.
         count = waves.shape[1]
         edges = np.unique((count * np.linspace(0, 1, _BINS) ** 2).astype(int))
-        products = np.array([(part := waves[:, a:b]) @ _h(part) / (b - a) for a, b in zip(edges, edges[1:], strict=False)])
+        products = np.array(
+            [
+                (part := waves[:, a:b]) @ _h(part) / (b - a)
+                for a, b in zip(edges, edges[1:], strict=False)
+            ]
+        )
         self.angles = np.pi * (edges[:-1] + edges[1:] + 1) / size
         self._weights = np.diff(edges) * n_rows.min() / count
-        self._sources, self._targets = (np.array([term[i] for term in terms], int) for i in range(2))
-        responses = [np.exp(-1j * np.outer(self.angles, lags := np.flatnonzero(t.taps))) @ t.taps[lags] for t in terms]
+        self._sources, self._targets = (
+            np.array([term[i] for term in terms], int) for i in range(2)
+        )
+        responses = [
+            np.exp(-1j * np.outer(self.angles, lags := np.flatnonzero(t.taps))) @ t.taps[lags]
+            for t in terms
+        ]
         self._responses = np.transpose(responses) * scale[self._sources] / scale[self._targets]
-        self._place, self._lower = np.eye(k * k)[self._targets * k + self._sources], np.tril_indices(k)
+        self._place, self._lower = (
+            np.eye(k * k)[self._targets * k + self._sources],
+            np.tril_indices(k),
+        )
         self._unit, values = np.eye(k), np.array([term.value for term in terms])
         shocks = np.average(products.real, axis=0, weights=self._weights) + 1e-6 * self._unit
         self.start = np.append(values, np.linalg.cholesky(shocks)[self._lower])
         transfer, _, self.spectrum = self._linear(self.start)
         self.observed = transfer @ products @ _h(transfer)
         whiten = np.linalg.inv(np.linalg.cholesky(shocks))
-        self.misfits = self._weights * np.linalg.norm(whiten @ products @ whiten.T - self._unit, axis=(1, 2)) ** 2
+        self.misfits = (
+            self._weights
+            * np.linalg.norm(whiten @ products @ whiten.T - self._unit, axis=(1, 2)) ** 2
+        )
 
     def _linear(self, values: Floats) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         n_terms, shocks = len(self._sources), np.zeros_like(self._unit)
@@ -73,7 +92,9 @@ class Whittle:
         driven = (transfer := np.linalg.inv(self._unit - steps)) @ shocks
         return transfer, driven, driven @ _h(driven)
 
-    def fit(self, values: Floats, free: Bools, latent: Latent | None, enough: float = -np.inf) -> Solution:
+    def fit(
+        self, values: Floats, free: Bools, latent: Latent | None, enough: float = -np.inf
+    ) -> Solution:
         """By damped Fisher scoring, with 0 for the parameters that are not `free`."""
         best, damping = self._evaluate(values * free, latent), 1e-3
         for _ in range(_STEPS):
@@ -82,7 +103,9 @@ class Whittle:
             descent, curvature = best.slopes(free)
             for _ in range(_RETREATS):
                 values = best.values.copy()
-                values[free] += np.linalg.solve(curvature + np.diag(damping * curvature.diagonal() + 1e-6), descent)
+                values[free] += np.linalg.solve(
+                    curvature + np.diag(damping * curvature.diagonal() + 1e-6), descent
+                )
                 if (tried := self._evaluate(values, latent)).deviance < best.deviance:
                     break
                 damping = max(damping * 10, 1e-3)
@@ -101,7 +124,10 @@ class Whittle:
             return Solution(np.inf, values)
         whiten = np.linalg.inv(factor)
         misfit = whiten @ self.observed @ _h(whiten)
-        local = 2 * np.log(factor.diagonal(axis1=1, axis2=2).real) + misfit.diagonal(axis1=1, axis2=2).real
+        local = (
+            2 * np.log(factor.diagonal(axis1=1, axis2=2).real)
+            + misfit.diagonal(axis1=1, axis2=2).real
+        )
 
         def slopes(free: Bools) -> tuple[Floats, Floats]:
             (rows, columns), root = self._lower, np.sqrt(self._weights)[:, None, None]
@@ -112,7 +138,9 @@ class Whittle:
             # A Hermitian matrix has the length of the sum of its real and imaginary parts.
             changes = (changes.real + changes.imag) + (changes.real - changes.imag).swapaxes(1, 2)
             changes = changes.reshape(-1, left.shape[2])
-            return ((misfit.real + misfit.imag - self._unit) * root).ravel() @ changes, changes.T @ changes
+            return (
+                (misfit.real + misfit.imag - self._unit) * root
+            ).ravel() @ changes, changes.T @ changes
 
         return Solution(float(self._weights @ local.sum(axis=1)), values, slopes)
 
@@ -123,5 +151,7 @@ class Whittle:
         curvature, values = solution.slopes(free)[1], solution.values[free]
         inverse = np.linalg.inv(curvature + np.diag(1e-9 * curvature.diagonal() + 1e-6))
         own, n_rows = (np.flatnonzero(group[free]) for group in groups), self._weights.sum()
-        wald = np.array([values[i] @ np.linalg.solve(inverse[np.ix_(i, i)], values[i]) / 2 for i in own])
+        wald = np.array(
+            [values[i] @ np.linalg.solve(inverse[np.ix_(i, i)], values[i]) / 2 for i in own]
+        )
         return np.asarray(n_rows * np.log1p(np.maximum(wald, 0) / n_rows))

@@ -118,9 +118,7 @@ class Tester:
             else Neighbours(self.store, self.alpha, self.n_pairs, self.n_surrogates, self.needed)
         )
         while neighbours and targets:
-            open_ = {
-                t: sorted(self.space.optional[t] - set(self.choices[t].parents)) for t in targets
-            }
+            open_ = {t: self._unseen(t) for t in targets}
             found = neighbours.found(self.choices, open_)
             for (source, target), test in found.items():
                 given = tuple(self.choices[target].parents)
@@ -128,6 +126,12 @@ class Tester:
                 self.forced[target][source] = test.source.lag
             self.choose(targets := [target for _, target in found])
         return None
+
+    def _unseen(self, target: int) -> list[int]:
+        """The sources for KSG. One that other parents explain would show through what they miss."""
+        choice = self.choices[target]
+        seen = {s for s, alone in choice.alone.items() if alone.evidence > self.needed}
+        return sorted(self.space.optional[target] - seen - set(choice.parents))
 
     def lower_threshold(self, pairs: Iterable[Pair]) -> float:
         """The evidence that holds the weak links to a false discovery rate, if it admits more `pairs`.
@@ -141,7 +145,11 @@ class Tester:
         levels = C.weak_rate * self.alpha * np.arange(1, len(weak) + 1) / self.n_tests
         thresholds = special.chdtri(1, np.minimum(levels, self.alpha / 2))
         admitted = thresholds[(weak > thresholds) & (weak <= self.needed)]
-        return float(admitted[-1]) if len(admitted) and np.sum(weak > self.needed) >= 2 else self.needed
+        return (
+            float(admitted[-1])
+            if len(admitted) and np.sum(weak > self.needed) >= 2
+            else self.needed
+        )
 
     def _by_surrogates(self) -> None:
         """Only the named estimator decides. The equations' parents are tried together, for an XOR."""

@@ -50,7 +50,9 @@ def selected(tester: Tester, weak_links: bool) -> Network:
     for node, choice in enumerate(tester.choices):
         for source, worth in choice.displaced.items():
             fit = tester.equations.targets[node].fit(choice.terms)
-            rival = {TREND: TRENDS, CYCLE: CYCLES, PHASE: CYCLES}.get(fit.lead(TIME)[0].shape, SHIFTS)
+            rival = {TREND: TRENDS, CYCLE: CYCLES, PHASE: CYCLES}.get(
+                fit.lead(TIME)[0].shape, SHIFTS
+            )
             network.objections[source, node] = Objection(rival, tie := TIME in choice.equations)
             if tie:
                 network.links[source, node] = tester.of_worth(source, node, worth, choice)
@@ -67,8 +69,12 @@ def contested(tester: Tester, network: Network) -> None:
         for s, t in network.edges
         if s in choices[t].worths and choices[t].worths[s].evidence > needed
     ]
-    optional = [(s, t) for s, t in network.edges if s not in space.required[t] and s in choices[t].worths]
-    objections = contest.objections([p for p in optional if p in shown], [p for p in optional if p not in shown])
+    optional = [
+        (s, t) for s, t in network.edges if s not in space.required[t] and s in choices[t].worths
+    ]
+    objections = contest.objections(
+        [p for p in optional if p in shown], [p for p in optional if p not in shown]
+    )
     for pair, objection in objections.items():
         network.reject(pair, objection)
     if needed < tester.needed:  # the links that a rival displaced are no sign of further weak ones
@@ -81,7 +87,12 @@ def contested(tester: Tester, network: Network) -> None:
                     del network.objections[pair]
     for source, node in shown:
         link, tie = network.links[source, node], objections.get((source, node))
-        if link.worth and link.passes and tester.forced[node].get(source, -1) < 0 and (tie is None or tie.tie):
+        if (
+            link.worth
+            and link.passes
+            and tester.forced[node].get(source, -1) < 0
+            and (tie is None or tie.tie)
+        ):
             at_once = tie is None and contest.shares[source, node]
             fit = targets[node].fit(choices[node].terms)
             delay = delay_of(
@@ -105,7 +116,9 @@ def _orient(tester: Tester, network: Network, sharing: Sharing) -> None:
             continue
         link, back = network.links[pair], pair[::-1]
         # A link within a sample blurs into the next one, in either direction.
-        if back[0] in network.parents[back[1]] - tester.space.required[back[1]] and network.links[back].evidence < tester.evidence(pvalue):
+        if back[0] in network.parents[back[1]] - tester.space.required[back[1]] and network.links[
+            back
+        ].evidence < tester.evidence(pvalue):
             network.reject(back, Objection(MIXING, tie=True))
         if not network.joined(*pair):
             network.links[pair] = Link(
