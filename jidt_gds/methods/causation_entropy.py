@@ -51,7 +51,8 @@ def infer(recording: Recording, options: Options, allowed: Space) -> Inference:
     options = replace(options, allow_for=IN_TIME)
     equations = equations_for(order.recording, options, self_links=True)
     with open_tester(equations, options, space) as tester:
-        network = selected(tester, weak_links=False)
+        tester.test()
+        network = selected(tester)
         parents = PenalisedScore(network, tester.n_rows).best(space, None)[0]
         found = inference_of(tester, network, parents, 0, options)
     own = _inference(parents, found.decisions, space, options, found.settings)

@@ -16,7 +16,7 @@ from ..embedding.delay import DelayEmbedding
 from ..model import terms
 from ..model.constants import C
 from ..model.regression import unexplained
-from ..model.selection import Equations
+from ..model.equations import Equations
 from ..model.target import Target
 from ..series.preparation import JITTER
 from .default.residuals import VERSION

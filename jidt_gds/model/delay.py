@@ -19,7 +19,7 @@ from .terms import EVENTS, LEVEL, Columns, Factor, has_node, is_linear, nodes_in
 
 _ORDERS = (1, 2, 4)
 """Of A."""
-_STEPS, _DAMPING, _ROWS = 8, 0.9, 10_000
+_STEPS, _DAMPING, _ROWS = 6, 0.9, 10_000
 
 
 class Delay(NamedTuple):
@@ -30,14 +30,15 @@ class Delay(NamedTuple):
     high: int
 
 
-def delay_of(target: Target, fit: Fit, source: int, shock: Floats | None) -> Delay:
+def delay_of(target: Target, fit: Fit, source: int, shock: Floats | None, at_once: bool) -> Delay:
     """`shock` is the source's, at every sample, if it correlates with the target's.
 
-    The link may then be of lag 0, and at any other lag the correlation costs a term.
+    The link may then act `at_once`, with lag 0, and at any other lag the correlation costs a term.
     """
     lead, lags = fit.lead(source), target.reading.lags
     lag = next(factor.lag for factor in lead if factor.node == source)
-    if nodes_in([lead]) != {source} or lags.first > 1:
+    sharp = shock is None and len(fit.places(source)) == 1 and lead[0].shape == LEVEL
+    if nodes_in([lead]) != {source} or lags.first > 1 or (sharp and len(fit.places(target.node)) <= 2):
         return _by_moving(target, fit, source, lag)
     own = [t[0].lag for t in fit.terms if len(t) == 1 and t[0][::2] == (target.node, LEVEL)]
     order, used = max([1, *own]), [fit.terms[i][0].lag for i in fit.places(source)]
@@ -45,7 +46,7 @@ def delay_of(target: Target, fit: Fit, source: int, shock: Floats | None) -> Del
     delays = np.arange(max(int(shock is None), lag - C.order), min(lags.last, last) + 1)
     costs = _by_filters(target, fit, source, lag, shock, delays, order + 2)
     found = _best(delays, costs := costs + lags.prior(delays) / 2)
-    if not found.lag and _lags_remain(target, fit, source):
+    if not found.lag and (not at_once or _lags_remain(target, fit, source)):
         return _best(delays[1:], costs[1:])._replace(low=0)
     return found
 
@@ -66,7 +67,7 @@ def _best(delays: Ints, costs: Floats) -> Delay:
 
 
 def _by_moving(target: Target, fit: Fit, source: int, lag: int) -> Delay:
-    """For a link that no filter describes, such as a product: move its largest term."""
+    """For a link that needs no filter, or that none describes: move its largest term."""
     lags, lead = target.reading.lags, fit.lead(source)
     delays = np.union1d(lags.short, lags.around(lag))
     moved = [tuple(f._replace(lag=d) if f.node == source else f for f in lead) for d in delays]

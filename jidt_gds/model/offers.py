@@ -170,12 +170,13 @@ def pattern(residual: Floats, rows: Ints) -> list[Offer]:
     )
     echoes, prior = fft.irfft(np.abs(fft.rfft(spread, size)) ** 2, size), 2 * np.log(len(spread))
     # A mean for each phase explains the autocovariance at every multiple of the period.
-    periods = np.arange(2, longest + 1)
+    echo = 2 + int(echoes[2 : max(longest, 2) + 1].argmax())
+    periods = np.flatnonzero(echo % np.arange(1, echo + 1) == 0)[1:] + 1
     gains = [
         2 * echoes[each : len(spread) : each].sum() / (echoes[0] + TINY) * each
         for each in periods.tolist()
     ]
-    if not len(periods) or (gains := np.array(gains) - 2 * periods).max() < prior:
+    if (gains := np.array(gains) - 2 * periods).max() < prior:
         return []
     phase = rows % (period := int(periods[gains.argmax()]))
     sizes = np.bincount(phase, residual) ** 2 / np.maximum(np.bincount(phase), 1)

@@ -79,6 +79,12 @@ class Prepared:
         return np.asarray(self.level.cumsum(axis=1))
 
     @cached_property
+    def trends(self) -> Floats:
+        """Legendre's polynomials over the recording, by degree."""
+        time = np.linspace(-1, 1, self.level.shape[1])
+        return np.ascontiguousarray(np.polynomial.legendre.legvander(time, C.order).T)
+
+    @cached_property
     def spectra(self) -> np.ndarray:
         """Of each series' level, innovation and square, for their correlations at every lag."""
         forms = np.stack([self.level, self.innovation, self.bounded**2], axis=1, dtype=np.float32)

@@ -58,14 +58,10 @@ class Contest:
         self.shared = correlation_z(self.residuals)
         self.shares = self.shared**2 > special.chdtri(1, C.level)
 
-    def objections(
-        self, pairs: Collection[Pair], beyond: Collection[Pair]
-    ) -> dict[Pair, Objection]:
-        """Of the `pairs` that their equations show, and those `beyond` them that KSG found."""
-        found, waiting = (
-            dict[Pair, Objection](),
-            sorted(pairs, key=lambda pair: (self._strength[pair], pair)),
-        )
+    def objections(self, links: Collection[Pair]) -> dict[Pair, Objection]:
+        """The linear rivals contest only the `links` that an equation shows, and not KSG's."""
+        pairs = [pair for pair in links if self._strength[pair] > self._needed]
+        found, waiting = dict[Pair, Objection](), sorted(pairs, key=lambda pair: (self._strength[pair], pair))
         while (
             waiting
             and self._reading.lags.first == 1
@@ -85,7 +81,7 @@ class Contest:
             }
             waiting = [pair for pair in waiting if pair not in settled]
         data = replace(self._targets[0].data, shock=self.residuals)
-        for source, node in [*pairs, *beyond] if NOISE in self._reading.allow_for else ():
+        for source, node in links if NOISE in self._reading.allow_for else ():
             if (
                 (source, node) not in found
                 and self._is_curved(source, node)

@@ -50,7 +50,8 @@ class Scan:
 
     def values(self, table: Floats) -> Floats:
         """The Gaussian transfer entropy of each column alone."""
-        explained, squares = table @ self.fit.basis.T, np.vecdot(table, table)
+        flat, squares = table.reshape(-1, table.shape[-1]), np.vecdot(table, table)
+        explained = (flat @ self.fit.basis.T).reshape(*squares.shape, len(self.fit.basis))
         left = squares - np.vecdot(explained, explained)
         shares = (table @ self.residual) ** 2 / np.where(left > 1e-10 * squares, left, np.inf)
         shares /= self.residual @ self.residual + TINY
@@ -66,7 +67,9 @@ class Scan:
         nodes, lags, columns = np.array(sources), self.target.reading.lags, self.target.columns
         events = bool(self.target.data.has_events[nodes].any())
         forms = list(offers.source_terms(nodes, lags.short, lags, own, events))
-        gains = np.array([self.gains(columns.of(each.term)) - each.price for each in forms])
+        parts = np.array_split(np.arange(len(forms)), 1 + min(len(nodes) * len(self.residual) // C.most_rows * C.short_lags, len(forms) - 1))
+        tables = (np.array([columns.of(forms[i].term) for i in part]) for part in parts)
+        gains = np.vstack([*map(self.gains, tables)]) - np.c_[[each.price for each in forms]]
         best = [
             forms[i]._replace(
                 term=tuple(f._replace(node=s) if f.node is nodes else f for f in forms[i].term)

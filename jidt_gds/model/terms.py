@@ -133,6 +133,8 @@ class Columns:
             return np.asarray(np.cos(np.pi * turns.astype(np.float32)))
         if shape in (LEVEL, INNOVATION, EVENTS, BOUNDED, SHOCK):
             return np.asarray(self.read(getattr(data, shape), node, lag))
+        if shape == TREND and data.level.shape[1] <= C.most_rows:
+            return np.asarray(self.read(data.trends, int(size), 0))
         return of_time(factor, self.rows, data.level.shape[1])
 
 

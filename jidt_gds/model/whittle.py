@@ -9,8 +9,8 @@ from scipy import fft
 from ..arrays import Bools, Floats
 from .latent import Latent
 
-_BINS, _STEPS, _RETREATS = 48, 24, 6
-_SETTLED = 0.2
+_BINS, _STEPS, _RETREATS = 40, 24, 6
+_SETTLED = 0.5
 """A fit stops at a step that saves less deviance."""
 
 

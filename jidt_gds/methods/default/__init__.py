@@ -8,14 +8,14 @@ import numpy as np
 from ...embedding import require_rows
 from ...graphs import Parents, Space, families_of
 from ...graphs.search import best_graph, check_exact
-from ...model.selection import Equations
+from ...model.equations import Equations
 from ...options import Options
 from ...series.recording import Recording
 from .. import Inference
 from ..experiments.groups import across_groups
 from ..order import NodeOrder
 from .links import Tester
-from .network import Network, contested, selected
+from .network import Network, selected, supported
 from .run import completed, equations_for, inference_of, open_tester
 from .score import PenalisedScore, UnpenalisedScore
 
@@ -73,9 +73,9 @@ def _completed(options: Options) -> Options:
 
 def _network(tester: Tester, options: Options) -> Network:
     """Symbols have no residuals to check, so their selected parents stand."""
-    network = selected(tester, weak_links=True)
-    if not options.discrete:
-        contested(tester, network)
+    if options.discrete:
+        tester.test()
+    network = selected(tester) if options.discrete else supported(tester)
     across_groups(tester, network)
     return network
 

@@ -10,7 +10,8 @@ from ...arrays import Floats
 from ...embedding import Embedding, Source, Term
 from ...model import terms
 from ...model.scan import Worth
-from ...model.selection import Choice, Equations
+from ...model.equations import Equations
+from ...model.selection import Choice
 from ...terms import TermStore
 from ...terms.jobs import TermEstimator
 from .residuals import VALUE, ResidualEmbedding

@@ -1,6 +1,6 @@
 """Each pair's test: choose every target's equation, and ask KSG for what the equations miss."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,7 +12,8 @@ from ...graphs.stepwise import Candidate, FloatingStepwise
 from ...model.constants import C
 from ...model.delay import Delay
 from ...model.scan import Worth
-from ...model.selection import Choice, Equations
+from ...model.equations import Equations
+from ...model.selection import Choice
 from ...options import Options
 from ...terms import TermStore
 from ...testing import TestResult
@@ -102,16 +103,11 @@ class Tester:
         lag = self.space.fixed_lags.get((source, target), lag)
         return Link(worth.evidence, self.passing, given, Delay(lag, lag, lag), worth)
 
-    def test(self, weak_links: bool) -> None:
+    def test(self) -> None:
         """Fill in `choices` and `links`."""
         if self.estimator not in (None, GAUSSIAN):
             return self._by_surrogates()
         self.choose(targets := range(len(self.forced)))
-        if weak_links and (lower := self.lower_threshold(self.links)) < self.needed:
-            self.passing = lower
-            self.choose(
-                {t for (_, t), link in self.links.items() if lower < link.evidence <= self.needed}
-            )
         neighbours = (
             None
             if self.estimator
@@ -133,23 +129,24 @@ class Tester:
         seen = {s for s, alone in choice.alone.items() if alone.evidence > self.needed}
         return sorted(self.space.optional[target] - seen - set(choice.parents))
 
-    def lower_threshold(self, pairs: Iterable[Pair]) -> float:
-        """The evidence that holds the weak links to a false discovery rate, if it admits more `pairs`.
+    def relax(self, displaced: Container[Pair]) -> bool:
+        """Choose again with the evidence that holds weak links to a false discovery rate, if that
+        admits any more. Links that a rival `displaced` are no sign of others.
 
         A link is weak if it has under twice the evidence needed. Two such must pass, so the chance
         of any edge among independent series stays `alpha`, and strong links lower no threshold.
         The rule is then Benjamini and Hochberg's (1995), but asks at least `alpha` / 2 of a pair.
         """
-        evidence = (self.links[pair].evidence for pair in pairs)
-        weak = -np.sort([-each for each in evidence if each < 2 * self.needed])
+        evidence = {p: link.evidence for p, link in self.links.items() if link.worth and p not in displaced}
+        weak = -np.sort([-each for each in evidence.values() if each < 2 * self.needed])
         levels = C.weak_rate * self.alpha * np.arange(1, len(weak) + 1) / self.n_tests
         thresholds = special.chdtri(1, np.minimum(levels, self.alpha / 2))
         admitted = thresholds[(weak > thresholds) & (weak <= self.needed)]
-        return (
-            float(admitted[-1])
-            if len(admitted) and np.sum(weak > self.needed) >= 2
-            else self.needed
-        )
+        if not len(admitted) or np.sum(weak > self.needed) < 2:
+            return False
+        self.passing = float(admitted[-1])
+        self.choose(sorted({t for (_, t), each in evidence.items() if self.passing < each <= self.needed}))
+        return True
 
     def _by_surrogates(self) -> None:
         """Only the named estimator decides. The equations' parents are tried together, for an XOR."""

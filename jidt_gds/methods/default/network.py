@@ -43,62 +43,13 @@ class Network:
         self.objections[pair] = objection
 
 
-def selected(tester: Tester, weak_links: bool) -> Network:
-    """The parents of the chosen equations, and the links that a function of time displaced."""
-    tester.test(weak_links)
-    network = Network(tester.links, [frozenset(choice.parents) for choice in tester.choices])
-    for node, choice in enumerate(tester.choices):
-        for source, worth in choice.displaced.items():
-            fit = tester.equations.targets[node].fit(choice.terms)
-            rival = {TREND: TRENDS, CYCLE: CYCLES, PHASE: CYCLES}.get(
-                fit.lead(TIME)[0].shape, SHIFTS
-            )
-            network.objections[source, node] = Objection(rival, tie := TIME in choice.equations)
-            if tie:
-                network.links[source, node] = tester.of_worth(source, node, worth, choice)
-    return network
-
-
-def contested(tester: Tester, network: Network) -> None:
-    """Only a link that an equation shows has rivals: they are linear, and KSG's links are not."""
-    choices, targets, space = tester.choices, tester.equations.targets, tester.space
-    needed = tester.passing
-    contest = Contest(targets, choices, needed)
-    shown = [
-        (s, t)
-        for s, t in network.edges
-        if s in choices[t].worths and choices[t].worths[s].evidence > needed
-    ]
-    optional = [
-        (s, t) for s, t in network.edges if s not in space.required[t] and s in choices[t].worths
-    ]
-    objections = contest.objections(
-        [p for p in optional if p in shown], [p for p in optional if p not in shown]
-    )
-    for pair, objection in objections.items():
-        network.reject(pair, objection)
-    if needed < tester.needed:  # the links that a rival displaced are no sign of further weak ones
-        lower = max(needed, tester.lower_threshold(network.links.keys() - objections.keys()))
-        for pair, link in network.links.items():
-            if link.worth and link.evidence <= lower and pair[0] not in space.required[pair[1]]:
-                network.links[pair] = replace(link, needed=lower)
-                network.parents[pair[1]] -= {pair[0]}
-                if pair in objections:
-                    del network.objections[pair]
-    for source, node in shown:
-        link, tie = network.links[source, node], objections.get((source, node))
-        if (
-            link.worth
-            and link.passes
-            and tester.forced[node].get(source, -1) < 0
-            and (tie is None or tie.tie)
-        ):
-            at_once = tie is None and contest.shares[source, node]
-            fit = targets[node].fit(choices[node].terms)
-            delay = delay_of(
-                targets[node], fit, source, contest.residuals[source] if at_once else None
-            )
-            network.links[source, node] = replace(link, delay=delay)
+def supported(tester: Tester) -> Network:
+    """The links that pass their test and outdo their rivals, each with its lag."""
+    tester.test()
+    network, contest = _contested(tester)
+    if tester.relax(network.objections):
+        network, contest = _contested(tester)
+    _time(tester, network, contest)
     sharing = Sharing(tester.equations.data, contest.residuals, contest.shared)
     if tester.equations.reading.lags.first == 1:
         _orient(tester, network, sharing)
@@ -106,6 +57,42 @@ def contested(tester: Tester, network: Network) -> None:
     for (first, second), pvalue in sharing.pvalues.items():
         if pvalue <= tester.alpha and not network.joined(first, second):
             network.undirected[first, second] = float(sharing.correlation[first, second]), pvalue
+    return network
+
+
+def selected(tester: Tester) -> Network:
+    """The parents of the chosen equations, and the links that a function of time displaced."""
+    network = Network(dict(tester.links), [frozenset(choice.parents) for choice in tester.choices])
+    for node, choice in enumerate(tester.choices):
+        if choice.displaced:
+            shape = tester.equations.targets[node].fit(choice.terms).lead(TIME)[0].shape
+            rival = {TREND: TRENDS, CYCLE: CYCLES, PHASE: CYCLES}.get(shape, SHIFTS)
+        for source, worth in choice.displaced.items():
+            network.objections[source, node] = Objection(rival, tie := TIME in choice.equations)
+            if tie:
+                network.links[source, node] = tester.of_worth(source, node, worth, choice)
+    return network
+
+
+def _contested(tester: Tester) -> tuple[Network, Contest]:
+    network, choices = selected(tester), tester.choices
+    contest = Contest(tester.equations.targets, choices, tester.passing)
+    optional = [(s, t) for s, t in network.edges if s not in tester.space.required[t]]
+    for pair, objection in contest.objections(optional).items():
+        network.reject(pair, objection)
+    return network, contest
+
+
+def _time(tester: Tester, network: Network, contest: Contest) -> None:
+    """Fit the delay of each edge and each tie that an equation shows, unless the user fixed it."""
+    for node, (target, choice) in enumerate(zip(tester.equations.targets, tester.choices, strict=True)):
+        fit = target.fit(choice.terms) if choice.parents else None
+        for source in choice.parents:
+            link, rival = network.links[source, node], network.objections.get((source, node))
+            if fit and link.passes and tester.forced[node].get(source, -1) < 0 and (not rival or rival.tie):
+                shock = contest.residuals[source] if contest.shares[source, node] else None
+                delay = delay_of(target, fit, source, shock, at_once=not rival)
+                network.links[source, node] = replace(link, delay=delay)
 
 
 def _orient(tester: Tester, network: Network, sharing: Sharing) -> None:

@@ -21,7 +21,7 @@ from ...engines.rows import Rows
 from ...model import terms
 from ...model.constants import C
 from ...model.regression import GOLDEN
-from ...model.selection import Equations
+from ...model.equations import Equations
 from .screen import SOURCE_BINS, screened
 
 VERSION = 5

@@ -16,7 +16,7 @@ from ...model.constants import C
 from ...model.offers import ALL_RIVALS, Lags
 from ...model.prepared import prepared, symbols
 from ...model.scales import LOGARITHMIC
-from ...model.selection import Equations
+from ...model.equations import Equations
 from ...model.target import Reading
 from ...options import Options
 from ...series.preparation import origin_of, without_period

@@ -10,7 +10,7 @@ from scipy import special
 
 from ...arrays import Bools, Floats, Ints
 from ...graphs import Pair, Space
-from ...model.selection import Equations
+from ...model.equations import Equations
 from ...model.target import Target
 from ...options import MAX_SURROGATES, Options
 from ...series.recording import Recording
@@ -103,7 +103,7 @@ def _couplings(
     pairs: list[Pair] = [(place[source], place[target]) for source, target in allowed.pairs]
     whole = equations_for(order.recording, options)
     with open_tester(_thinned(whole), options, space) as tester:
-        tester.test(weak_links=False)
+        tester.test()
         targets = [
             Target(whole.data, node, whole.reading, whole=True) for node in range(len(place))
         ]

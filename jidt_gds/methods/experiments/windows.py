@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ...model.constants import C
 from ...model.offers import Lags
-from ...model.selection import Equations
+from ...model.equations import Equations
 from ...options import Options
 from ...series.preparation import origin_of
 from ...series.recording import Recording

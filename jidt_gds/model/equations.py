@@ -1,0 +1,72 @@
+"""Every node's equation, on request."""
+
+from collections.abc import Collection, Hashable, Mapping
+
+import numpy as np
+
+from . import offers
+from .constants import C
+from .offers import TRENDS, Offer
+from .pool import Pool
+from .prepared import Prepared
+from .regression import best_prefix, centred, unexplained
+from .selection import Choice, Selection
+from .target import Reading, Target
+from .terms import CYCLE, LEVEL, PULSE, Term
+
+
+class Equations:
+    """Chooses any target's equation. It is pickled for remote workers."""
+
+    def __init__(self, data: Prepared, reading: Reading) -> None:
+        self.data, self.reading = data, reading
+        self.targets = [Target(data, node, reading) for node in range(len(data.level))]
+        self._courses: dict[int, list[Offer]] = {}
+        self._forced: dict[Hashable, list[Term]] = {}
+
+    def choice(
+        self, node: int, sources: Collection[int], forced: Mapping[int, int], needed: float
+    ) -> Choice:
+        """See `Selection.choice`. A source that shares too few rows with the target is left out."""
+        target, every = self.targets[node], np.array([*sources, *forced], int)
+        if len(target.rows) < C.fewest_rows:
+            return Choice([], {}, {}, {}, {})
+        shared = target.columns.read(self.data.known, every, self.reading.lags.first).sum(axis=1)
+        enough = set(every[shared >= C.fewest_rows].tolist())
+        forced = {source: lag for source, lag in forced.items() if source in enough}
+        return Selection(target, self.courses).choice(enough, forced, needed)
+
+    def forced(self, node: int, parents: Mapping[int, int]) -> list[Term]:
+        """The equation with just these parents."""
+        if (key := (node, *sorted(parents.items()))) not in self._forced:
+            self._forced[key] = self.choice(node, (), parents, np.inf).terms
+        return self._forced[key]
+
+    def courses(self, node: int) -> list[Offer]:
+        """The functions of time that a node shows beyond a short past of its own."""
+        if node not in self._courses:
+            enough = len(self.targets[node].rows) >= C.fewest_rows
+            self._courses[node] = _courses(self.targets[node]) if enough else []
+        return self._courses[node]
+
+
+def _courses(target: Target) -> list[Offer]:
+    allow_for, pool = target.reading.allow_for, Pool(target.columns, target.cleaned, 0)
+    pool.offer(offers.own_linear(target.node, (1, 2)))
+    pool.offer(offers.trends(target.data.level.shape[1]) * (TRENDS in allow_for))
+    table = pool.table(range(len(pool.offers)))
+    chosen = [*range(best_prefix(table, centred(target.cleaned), C.own_cost))]
+    # The series itself places a large shift more sharply than what its past leaves of it.
+    pool.offer(offers.courses_in(centred(target.cleaned), target.rows, allow_for))
+    for _ in range(C.rows_per_term):
+        chosen = pool.best(chosen)
+        residual = unexplained(target.cleaned, pool.table(chosen))
+        if not pool.offer(offers.courses_in(residual, target.rows, allow_for)):
+            break
+    shapes = [each.term[0].shape for each in pool.offers]
+    taken = {pool.offers[i].owners for i in chosen if shapes[i] not in (LEVEL, PULSE)}
+    return [
+        each
+        for i, each in enumerate(pool.offers)
+        if each.owners in taken and (i in chosen or shapes[i] in (CYCLE, PULSE))
+    ]
