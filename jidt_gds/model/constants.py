@@ -13,11 +13,12 @@ class Constants:
     """Of each term of a source beyond its first."""
     curve_cost: float = 12
     """Of the first curve in the target's own past."""
-    mixing_cost: float = 7
+    mixing_cost: float = 5
     seen: float = 5
     half: float = 0.5
     extra: float = 3
     pole_cost: float = 8
+    slack: float = 6
     time_cost: float = 5
     rival_cost: float = 3
     """Of sensor noise, or of a hidden signal."""
@@ -50,6 +51,10 @@ class Constants:
     """Of the tests that choose among forms of the model, and not among graphs."""
     weak_rate: float = 4
     """The false discovery rate among weak links, as a multiple of alpha."""
+    many: int = 6
+    """A common signal is estimated directly where it is spread over more series than this."""
+    most_terms: int = 64
+    """In one equation."""
     most_rows: int = 2**16
     """Terms are chosen on at most so many rows, and then fitted on all."""
 

@@ -38,7 +38,11 @@ def delay_of(target: Target, fit: Fit, source: int, shock: Floats | None, at_onc
     lead, lags = fit.lead(source), target.reading.lags
     lag = next(factor.lag for factor in lead if factor.node == source)
     sharp = shock is None and len(fit.places(source)) == 1 and lead[0].shape == LEVEL
-    if nodes_in([lead]) != {source} or lags.first > 1 or (sharp and len(fit.places(target.node)) <= 2):
+    if (
+        nodes_in([lead]) != {source}
+        or lags.first > 1
+        or (sharp and len(fit.places(target.node)) <= 2)
+    ):
         return _by_moving(target, fit, source, lag)
     own = [t[0].lag for t in fit.terms if len(t) == 1 and t[0][::2] == (target.node, LEVEL)]
     order, used = max([1, *own]), [fit.terms[i][0].lag for i in fit.places(source)]
@@ -85,11 +89,10 @@ def _by_filters(
     start = min(max(depth, delays[-1] + order), np.quantile(position[rows], 1 / 4))
     columns = Columns(data, rows := rows[position[rows] >= start])
     outliers = any(term[0][::2] == (source, EVENTS) for term in fit.terms)
-    drive = (data.events[source] if outliers else _drive(target, fit, source, lag))[None]
-    table = [
-        columns.read(data.events if outliers else data.level, node, each) for each in range(depth)
-    ]
-    table += [columns.read(drive, 0, each) for each in range(delays[0], delays[-1] + order + 1)]
+    pair = data.level[[node, source]] + outliers * data.events[[node, source]]
+    pair[1] = pair[1] if outliers else _drive(target, fit, source, lag)
+    table = [columns.read(pair, 0, each) for each in range(depth)]
+    table += [columns.read(pair, 1, each) for each in range(delays[0], delays[-1] + order + 1)]
     others = [
         t for t in fit.terms if not has_node(t, source) and not (is_linear(t) and t[0].node == node)
     ]

@@ -1,7 +1,5 @@
 """What sensor noise or a hidden signal adds to the spectrum of some series."""
 
-from typing import Protocol
-
 import numpy as np
 
 from ..arrays import Floats
@@ -12,16 +10,17 @@ _WIDEST = 0.1
 """Of a cycle's peak, in radians a sample. A wider one with phases of its own could be any link."""
 
 
-class Latent(Protocol):
+class Latent:
     """Adds B B* to the spectrum at each frequency. Each parameter changes that by u w* + w u*."""
 
     start: Floats
 
     def __call__(self, values: Floats) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """B, u and w, each by frequency and series."""
+        raise NotImplementedError
 
 
-class Noise:
+class Noise(Latent):
     """White noise in each sensor, and one that all have in common, such as a reference."""
 
     def __init__(self, spectrum: np.ndarray) -> None:
@@ -43,7 +42,7 @@ class Noise:
         return b, u, w
 
 
-class Signal:
+class Signal(Latent):
     """Reaches every series at once. Its log spectrum is a broken line in the log frequency, plus
     a multiple of the series' mean log spectrum, which carries any filter that they share.
     """
@@ -66,7 +65,7 @@ class Signal:
         return signal, u, np.broadcast_to(signal, u.shape)
 
 
-class Cycle:
+class Cycle(Latent):
     """A narrow peak that reaches each series with a phase of its own.
 
     The parameters are the peak's place, its width, and the two parts of the loads.

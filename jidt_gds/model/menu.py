@@ -7,12 +7,12 @@ import numpy as np
 from . import offers
 from .autoregression import longest_order
 from .constants import C
-from .offers import CURVES, TRENDS, Offer
+from .offers import CURVES, HIDDEN, TRENDS, Offer
 from .pool import Pool
 from .regression import best_prefix, centred
 from .scan import Scan
 from .target import Target
-from .terms import BOUNDED, CYCLE, INNOVATION, LEVEL, TIME, Factor, Term
+from .terms import BOUNDED, COMMON, CYCLE, INNOVATION, LEVEL, TIME, Factor, Term
 
 _ROWS_PER_WAVE, _FIRST_WAVES = 50, 8
 
@@ -46,8 +46,9 @@ class Menu:
             size = best_prefix(pool.table(range(order)), centred(target.cleaned), C.own_cost)
             self.start, self._state = [*range(size)], offers.own_state(node, lag, reach)
         trends = offers.trends(len(recording.trial)) * (TRENDS in reading.allow_for)
-        curves = offers.own_curves(self._state[:2], min(self._n_waves, _FIRST_WAVES))
-        pool.offer(curves + trends + courses(node))
+        signals = range(len(target.data.common) if HIDDEN in reading.allow_for else 0)
+        common = [Factor(TIME, each, COMMON, k) for k in signals for each in self._lags.short]
+        pool.offer(trends + courses(node) + [Offer((each,), C.own_cost) for each in common])
         self.timed = [pool.places[each.term] for each in trends[:2] + courses(node)]
         self.own = self._state[:1] if reading.curves else None
 
@@ -67,9 +68,7 @@ class Menu:
         """More courses in time, more of the own past's curves, and the parents' lags and curves."""
         fit, lags, target = scan.fit, self._lags, self._target
         new = offers.courses_in(scan.residual, target.rows, target.reading.allow_for)
-        if any(CURVES in self.pool.offers[i].owners for i in chosen):
-            size = max(2, int(np.cbrt(len(target.rows) / 4)))
-            new += offers.own_curves(self._state[:size], self._n_waves)
+        new += self.curves(chosen)
         factors = (f for i in np.argsort(fit.sizes) for f in fit.terms[i])
         read = [f for f in factors if f.node not in (TIME, target.node)]
         for node, lag in {(f.node, near) for f in read for near in lags.around(f.lag)}:
@@ -83,12 +82,26 @@ class Menu:
             new += offers.parent_curves(x, self._state[:1], others, lags, n_waves)
         return self.promising(sorted(new, key=lambda each: each.term), scan, chosen)
 
-    def promising(self, new: Sequence[Offer], scan: Scan, chosen: list[int], least: float = 1) -> int:
+    def curves(self, chosen: list[int]) -> list[Offer]:
+        """Of the newest two values at first, and of more once one has been chosen."""
+        if not any(CURVES in self.pool.offers[i].owners for i in chosen):
+            return offers.own_curves(self._state[:2], min(self._n_waves, _FIRST_WAVES))
+        size = max(2, int(np.cbrt(len(self._target.rows) / 4)))
+        return offers.own_curves(self._state[:size], self._n_waves)
+
+    def promising(
+        self, new: Sequence[Offer], scan: Scan, chosen: list[int], least: float = 1
+    ) -> int:
         """Offer the terms that would each gain at `least` so much, or are of time and may need
         one another. Their owner must have one that is worth its cost.
         """
         new = [*{each.term: each for each in new if each.term not in self.pool.places}.values()]
         gains = scan.gains(self._target.columns([each.term for each in new])).tolist()
+        # A term that fits only a few wild rows gains far less by the sandwich.
+        large = [i for i, each in enumerate(new) if gains[i] > each.cost]
+        for i, worth in zip(large, scan.worths([new[i] for i in large]), strict=True):
+            gains[i] = worth.weight * worth.value
+            gains[i] *= gains[i] > new[i].cost / 2
         paid = {owner for i in chosen for owner in self.pool.offers[i].owners}
         owners = {
             each.owners

@@ -5,6 +5,7 @@ from collections.abc import Collection, Hashable, Iterable, Sequence
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
+from .constants import C
 from .offers import Offer
 from .regression import RIDGE, TINY, centred, whitener
 from .terms import Columns, Term
@@ -122,7 +123,7 @@ class Pool:
         shares = (self._cross - scores @ explained) ** 2 / (squares * left)
         gains = (1 - spare) * np.log1p(-np.minimum(shares, 1 - RIDGE)) - self._costs
         gains -= np.maximum(self._priors - paid[:, 1][self._owners], 0) @ _BOTH
-        if spare < 2 * len(chosen):  # too few rows for more terms
+        if len(chosen) >= min(spare / 2, C.most_terms):
             gains[:] = 0
         loss = (scores @ whiten) ** 2 / (np.einsum("ij,ij->j", whiten, whiten) * left)
         refund = np.maximum(self._priors[chosen] - paid[:, 0][self._owners[chosen]], 0) @ _BOTH

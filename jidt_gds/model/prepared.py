@@ -63,12 +63,12 @@ class Prepared:
 
     @cached_property
     def events(self) -> Floats:
-        """`level` with its outliers back in."""
-        return np.where(self.known, self.recorded, self.level)
+        """What `level` lacks of the outliers."""
+        return np.nan_to_num(self.recorded - self.level)
 
     @cached_property
     def has_events(self) -> Bools:
-        return np.asarray((self.events != self.level).sum(axis=1) > 2)
+        return np.asarray(np.count_nonzero(self.events, axis=1) > 2)
 
     @cached_property
     def bounded(self) -> Floats:
@@ -77,6 +77,19 @@ class Prepared:
     @cached_property
     def sums(self) -> Floats:
         return np.asarray(self.level.cumsum(axis=1))
+
+    @cached_property
+    def common(self) -> Floats:
+        """The series, weighted by each principal component of their innovations that stands clear
+        of the rest (Marchenko and Pastur 1967), and is spread over too many to be any one's.
+        """
+        (n_nodes, n_samples), kept = self.level.shape, []
+        sizes, loads = np.linalg.eigh(self.innovation @ self.innovation.T / n_samples)
+        for i in range(n_nodes - 1, max(n_nodes - C.short_lags, C.many), -1):
+            if sizes[i] < 2 * sizes[:i].mean() * (1 + np.sqrt(n_nodes / n_samples)) ** 2:
+                break
+            kept += [i] * int(np.sum(loads[:, i] ** 4) * C.many < 1)
+        return np.asarray(loads[:, kept].T @ self.level)
 
     @cached_property
     def trends(self) -> Floats:

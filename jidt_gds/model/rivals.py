@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -12,11 +13,11 @@ from .constants import C
 from .latent import Cycle, Latent, Noise, Signal
 from .mixing import asymmetry
 from .offers import HIDDEN, MIXING, NOISE
-from .regression import TINY
+from .regression import TINY, centred
 from .selection import Choice
 from .shocks import LOG, follows_shocks
 from .target import Target
-from .terms import TIME, Factor, Term, has_node, is_linear, taps_of
+from .terms import COMMON, TIME, Factor, Term, has_node, is_linear, nodes_in, taps_of
 from .whittle import Coefficient, Whittle
 
 Pair = tuple[int, int]
@@ -61,7 +62,10 @@ class Contest:
     def objections(self, links: Collection[Pair]) -> dict[Pair, Objection]:
         """The linear rivals contest only the `links` that an equation shows, and not KSG's."""
         pairs = [pair for pair in links if self._strength[pair] > self._needed]
-        found, waiting = dict[Pair, Objection](), sorted(pairs, key=lambda pair: (self._strength[pair], pair))
+        found, waiting = (
+            dict[Pair, Objection](),
+            sorted(pairs, key=lambda pair: (self._strength[pair], pair)),
+        )
         while (
             waiting
             and self._reading.lags.first == 1
@@ -123,7 +127,9 @@ class Contest:
 
     def _by_latents(self, nodes: list[int], pairs: list[Pair]) -> dict[Pair, Objection]:
         """The links that the best latent model does without, if it beats the plain model."""
-        whittle = Whittle(self._shocks[nodes], terms := list(self._terms(nodes)))
+        whittle = Whittle(
+            np.array([self._left(node, nodes) for node in nodes]), terms := list(self._terms(nodes))
+        )
         ends = [(nodes[term.source], nodes[term.target]) for term in terms]
         every = np.ones(len(whittle.start), bool)
         plain = whittle.fit(whittle.start, every, None)
@@ -133,9 +139,12 @@ class Contest:
             if pair in ends
         }
         losses = whittle.losses(plain, every, [*groups.values()])
-        costs = {p: self._cost(*p, loss, group.sum()) for (p, group), loss in zip(groups.items(), losses, strict=True)}
+        costs = {
+            p: self._cost(*p, loss, group.sum())
+            for (p, group), loss in zip(groups.items(), losses, strict=True)
+        }
         groups = {pair: group for pair, group in groups.items() if costs[pair] > 0}
-        best, found = plain.deviance, dict[Pair, Objection]()
+        best, found = plain.deviance + C.slack, dict[Pair, Objection]()
         for name, latent in self._latents(whittle) if groups else ():
             deviance, losses = _eliminate(whittle, plain.values, latent, groups, costs)
             total = deviance + C.rival_cost * len(latent.start) - sum(map(costs.get, losses))
@@ -157,6 +166,24 @@ class Contest:
                     for p, loss in losses.items()
                 }
         return found
+
+    def _left(self, node: int, nodes: list[int]) -> Floats:
+        """The node's residual, with the weak parents put back that may stand in for a latent part.
+
+        Those are outside the `nodes`, and share their shocks with a stronger parent inside.
+        """
+        target, parents = self._targets[node], self._choices[node].parents
+        inside = [source for source in parents if source in nodes]
+        weaker = self._strength[parents, node][:, None] < self._strength[inside, node]
+        proxies = {
+            *compress(parents, (weaker & self.shares[np.ix_(parents, inside)]).any(axis=1))
+        } - {*nodes}
+        own = {
+            term: value for term, value in self._values[node].items() if nodes_in([term]) & proxies
+        }
+        return np.asarray(
+            self._shocks[node] + target.spread(centred([*own.values()] @ target.columns([*own])))
+        )
 
     def _cost(self, source: int, target: int, loss: float, n_terms: int) -> float:
         """What a link must still save beside a rival: enough to pass a test, or half of what it did.
@@ -212,8 +239,7 @@ class Contest:
             if evidence - weight * (value - curves) > self._needed:
                 return False
         courses = {
-            t for each in (source, node) for t in self._choices[each].terms if has_node(t, TIME)
-        }
+            t for each in (source, node) for t in self._choices[each].terms if has_node(t, TIME) and t[0].shape != COMMON}
         saved, shown = asymmetry(
             target, source, choice.lag(source), sorted(courses), weight / (2 * len(target.rows))
         )
@@ -232,13 +258,15 @@ def _eliminate(
     """Drop the links that save less than they cost. Gives the deviance, and what each saved."""
     groups = {pair: np.pad(group, (0, len(latent.start))) for pair, group in groups.items()}
     free, losses = np.ones(len(start) + len(latent.start), bool), {}
-    best = whittle.fit(np.append(start, latent.start), free, latent)
+    best = whittle.fit(whittle.beside(start, latent), free, latent)
     while groups:
         shares = whittle.losses(best, free, [*groups.values()]) / [costs[pair] for pair in groups]
         if shares.min() > 2:
             break
         group = groups.pop(pair := [*groups][shares.argmin()])
         tried = whittle.fit(best.values, free & ~group, latent)
+        if tried.deviance < best.deviance - C.tie:  # the fit with the link had stalled
+            best = whittle.fit(tried.values, free, latent)
         if tried.deviance < best.deviance + costs[pair]:
             losses[pair], best, free = tried.deviance - best.deviance, tried, free & ~group
     return best.deviance, losses

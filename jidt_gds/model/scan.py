@@ -67,7 +67,10 @@ class Scan:
         nodes, lags, columns = np.array(sources), self.target.reading.lags, self.target.columns
         events = bool(self.target.data.has_events[nodes].any())
         forms = list(offers.source_terms(nodes, lags.short, lags, own, events))
-        parts = np.array_split(np.arange(len(forms)), 1 + min(len(nodes) * len(self.residual) // C.most_rows * C.short_lags, len(forms) - 1))
+        parts = np.array_split(
+            np.arange(len(forms)),
+            1 + min(len(nodes) * len(self.residual) // C.most_rows * C.short_lags, len(forms) - 1),
+        )
         tables = (np.array([columns.of(forms[i].term) for i in part]) for part in parts)
         gains = np.vstack([*map(self.gains, tables)]) - np.c_[[each.price for each in forms]]
         best = [

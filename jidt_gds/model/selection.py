@@ -62,6 +62,10 @@ class Selection:
         if self.target.reading.self_links and self.target.node not in self._sources:
             self._barred.add(self.target.node)
         self._take(self._best_with_time(menu.start))
+        for _ in range(2):
+            if not menu.promising(menu.curves(self.chosen), self.scan, self.chosen):
+                break
+            self._take(self._best(self.chosen))
         own, alone = pool.terms(self.chosen), self.scan.best(self._sources, menu.own)
         for source, lag in forced.items():
             term = alone[source].term if lag < 0 else (Factor(source, lag),)
@@ -72,7 +76,9 @@ class Selection:
         without = self._search({} if forced else alone)
         equations = {ALL: own, **{source: pool.terms(rest) for source, rest in without.items()}}
         found = Choice(pool.terms(best := self.chosen), dict(self._worths), alone, {}, equations)
-        if TIME in nodes_in(found.terms) and (others := [s for s in self._sources if s not in without]):
+        if TIME in nodes_in(found.terms) and (
+            others := [s for s in self._sources if s not in without]
+        ):
             found.displaced.update(self._without_time(others))
             if found.displaced and pool.criterion(self.chosen) < pool.criterion(best) + C.tie:
                 equations[TIME] = pool.terms(self.chosen)
@@ -84,7 +90,11 @@ class Selection:
     def _best_with_time(self, start: list[int], barred: Collection[int] = ()) -> list[int]:
         """A long past can stand in for a trend, which then gains nothing until that past goes."""
         plain, timed = self._best(start, barred), self._menu.timed
-        if TIME in self._barred or self.pool.criterion(start + timed) > self.pool.criterion(start) + self.pool.price(timed) - C.own_cost:
+        if (
+            TIME in self._barred
+            or self.pool.criterion(start + timed)
+            > self.pool.criterion(start) + self.pool.price(timed) - C.own_cost
+        ):
             return plain
         return min(plain, self._best(start + timed, barred), key=self.pool.criterion)
 
@@ -110,7 +120,11 @@ class Selection:
             self._worths |= {source: scanned[source] for source in others}
             others.sort(key=lambda source: -scanned[source].evidence)
             hopeful = self._needed / 3 - C.own_cost
-            best = {s: scanned[s].term for s in others[:_SOURCES_AT_ONCE] if scanned[s].evidence > (self._needed if s in tried else hopeful)}
+            best = {
+                s: scanned[s].term
+                for s in others[:_SOURCES_AT_ONCE]
+                if scanned[s].evidence > (self._needed if s in tried else hopeful)
+            }
             tried |= best.keys()
             n_new = menu.sources(best, self.scan, self.chosen) + menu.finer(self.scan, self.chosen)
             if menu.own is not None and not any(scanned[s].evidence > self._needed for s in best):
@@ -145,7 +159,11 @@ class Selection:
         self._take(self._best(self.chosen + self._menu.start))
         scanned = self.scan.best(others, self._menu.own)
         others.sort(key=lambda source: -scanned[source].evidence)
-        best = {s: scanned[s].term for s in others[:_SOURCES_AT_ONCE] if scanned[s].evidence > self._needed / 2}
+        best = {
+            s: scanned[s].term
+            for s in others[:_SOURCES_AT_ONCE]
+            if scanned[s].evidence > self._needed / 2
+        }
         if not best:
             return {}
         self._menu.sources(best, self.scan, self.chosen)
@@ -161,19 +179,36 @@ class Selection:
         forced, chosen = nodes_in(pool.terms(self._fixed)), self.chosen
         while waiting := (nodes_in(pool.terms(chosen)) & sources) - without.keys():
             reads = [nodes_in([term]) for term in pool.terms(chosen)]
-            others = {s: [i for i, own in zip(chosen, reads, strict=True) if s not in own] for s in waiting}
+            others = {
+                s: [i for i, own in zip(chosen, reads, strict=True) if s not in own]
+                for s in waiting
+            }
             if not without:
                 weakness = {s: pool.criterion(others[s]) for s in waiting}
             source = min(sorted(waiting), key=weakness.__getitem__)
             # Most fail even where nothing takes their place, and then need no fit.
-            worth, rest = self._worth(source, chosen, others[source], others[source], 1), others[source]
+            worth, rest = (
+                self._worth(source, chosen, others[source], others[source], 1),
+                others[source],
+            )
             if worth.evidence > self._needed or source in forced:
                 if chosen != self.chosen:
-                    self._take(chosen := self._best(chosen, {*self._sources} - nodes_in(pool.terms(chosen))))
+                    self._take(
+                        chosen := self._best(
+                            chosen, {*self._sources} - nodes_in(pool.terms(chosen))
+                        )
+                    )
                     continue
                 rest = self._best_with_time(rest, {*self._sources} - self._parents | {source})
-                worth = self._worth(source, chosen, others[source], rest, self.scan.fit.robustness(source))
+                worth = self._worth(
+                    source, chosen, others[source], rest, self.scan.fit.robustness(source)
+                )
                 worth = worth._replace(term=self.scan.fit.lead(source))
+                if worth.weight < pool.freedom or worth.evidence <= self._needed < worth.weight * worth.value:
+                    # Where variances differ, its other terms may be ones of chance, and cost it dear.
+                    scan = Scan(self.target, self.target.fit(pool.terms(rest), pool.table(rest)))
+                    if (single := scan.best([source], self._menu.own)[source]) > worth:
+                        worth = single._replace(value=worth.value)
             self._worths[source], without[source] = worth, rest
             if worth.evidence <= self._needed and source not in forced:
                 self._barred.add(source)
@@ -181,11 +216,16 @@ class Selection:
         self._take(chosen)
         return without
 
-    def _worth(self, source: int, chosen: list[int], others: list[int], rest: list[int], robustness: float) -> Worth:
+    def _worth(
+        self, source: int, chosen: list[int], others: list[int], rest: list[int], robustness: float
+    ) -> Worth:
         """`others` are the `chosen` terms without the source's, and `rest` what stands in for all."""
         pool, spare = self.pool, max(self.pool.freedom - len(chosen), 1)
         misfit, whole, price = pool.misfit(rest), pool.misfit(chosen), pool.price(others)
         value = misfit - (whole if rest is others else pool.misfit(sorted({*chosen, *rest})))
         saved = robustness * (spare * (misfit - whole) + pool.price(rest) - price)
-        evidence, first = saved - (pool.price(chosen) - price - C.own_cost), min({*chosen} - {*others})
+        evidence, first = (
+            saved - (pool.price(chosen) - price - C.own_cost),
+            min({*chosen} - {*others}),
+        )
         return Worth(evidence, value / 2, 2 * spare * robustness, pool.offers[first].term)

@@ -11,11 +11,11 @@ from .constants import C
 from .prepared import Prepared
 
 TIME = -1
-LEVEL, MEAN, INNOVATION, EVENTS = LINEAR_SHAPES = "level", "mean", "innovation", "events"
-BOUNDED, WAVE, SHOCK = "bounded", "wave", "shock"
-TREND, CYCLE, PHASE = "trend", "cycle", "phase"
+LEVEL, MEAN, INNOVATION = LINEAR_SHAPES = "level", "mean", "innovation"
+EVENTS, BOUNDED, WAVE, SHOCK = "events", "bounded", "wave", "shock"
+TREND, CYCLE, PHASE, COMMON = "trend", "cycle", "phase", "common"
 STEP, DECAY, PULSE = "step", "decay", "pulse"
-SHAPES = (*LINEAR_SHAPES, BOUNDED, WAVE, TREND, CYCLE, PHASE, STEP, DECAY, PULSE)
+SHAPES = (*LINEAR_SHAPES, EVENTS, BOUNDED, WAVE, TREND, CYCLE, PHASE, COMMON, STEP, DECAY, PULSE)
 
 
 class Factor(NamedTuple):
@@ -58,10 +58,11 @@ def name_of(factor: Factor, nodes: Sequence[str]) -> str:
     return {
         MEAN: f"mean of {size:g} up to {value}",
         INNOVATION: f"innovation of {value}",
-        EVENTS: f"{value} with its outliers",
+        EVENTS: f"outliers of {value}",
         WAVE: f"wave {size:g} of {value}",
         TREND: f"trend of degree {size:g}",
         CYCLE: f"{'sine' if lag else 'cosine'} of period {1 / (size or 1):.4g}",
+        COMMON: f"common signal {size + 1:g}(t-{lag})",
         PHASE: f"phase {lag} of {size:g}",
         STEP: f"shift at row {lag}" + f" over {size:g}" * bool(size),
         DECAY: f"jolt at row {lag} that fades over {size:g}",
@@ -75,6 +76,7 @@ def courses_named(factors: Iterable[Factor]) -> list[str]:
         {
             TREND: "a drift",
             CYCLE: f"a cycle of {1 / (size or 1):.3g} samples",
+            COMMON: "a signal common to many series",
             PHASE: f"a cycle of {size:g} samples",
             STEP: f"a level shift at row {place}",
         }.get(shape, f"a jolt at row {place}"): None
@@ -133,6 +135,8 @@ class Columns:
             return np.asarray(np.cos(np.pi * turns.astype(np.float32)))
         if shape in (LEVEL, INNOVATION, EVENTS, BOUNDED, SHOCK):
             return np.asarray(self.read(getattr(data, shape), node, lag))
+        if shape == COMMON:
+            return np.asarray(self.read(data.common, int(size), lag))
         if shape == TREND and data.level.shape[1] <= C.most_rows:
             return np.asarray(self.read(data.trends, int(size), 0))
         return of_time(factor, self.rows, data.level.shape[1])

@@ -85,6 +85,11 @@ class Whittle:
             * np.linalg.norm(whiten @ products @ whiten.T - self._unit, axis=(1, 2)) ** 2
         )
 
+    def beside(self, values: Floats, latent: Latent) -> Floats:
+        """A start from a plain fit, whose shocks leave the latent part some room."""
+        room = np.where(np.arange(len(values)) < len(self._sources), 1, np.sqrt(0.5))
+        return np.append(values * room, latent.start)
+
     def _linear(self, values: Floats) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         n_terms, shocks = len(self._sources), np.zeros_like(self._unit)
         steps = (self._responses * values[:n_terms] @ self._place).reshape(-1, *shocks.shape)
@@ -109,9 +114,9 @@ class Whittle:
                 if (tried := self._evaluate(values, latent)).deviance < best.deviance:
                     break
                 damping = max(damping * 10, 1e-3)
-            gain, damping = best.deviance - tried.deviance, damping / 10
-            best = tried if gain > 0 else best
-            if not gain > _SETTLED:
+            gain, cautious = best.deviance - tried.deviance, damping > 0.05
+            best, damping = tried if gain > 0 else best, damping / 10
+            if not gain > _SETTLED * (not cautious):
                 break
         return best
 

@@ -1,6 +1,6 @@
 """Each pair's test: choose every target's equation, and ask KSG for what the equations miss."""
 
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -129,23 +129,27 @@ class Tester:
         seen = {s for s, alone in choice.alone.items() if alone.evidence > self.needed}
         return sorted(self.space.optional[target] - seen - set(choice.parents))
 
-    def relax(self, displaced: Container[Pair]) -> bool:
+    def relax(self, displaced: Collection[Pair]) -> bool:
         """Choose again with the evidence that holds weak links to a false discovery rate, if that
-        admits any more. Links that a rival `displaced` are no sign of others.
+        admits any more. Where rivals `displaced` more links than pass narrowly, it admits none.
 
         A link is weak if it has under twice the evidence needed. Two such must pass, so the chance
         of any edge among independent series stays `alpha`, and strong links lower no threshold.
         The rule is then Benjamini and Hochberg's (1995), but asks at least `alpha` / 2 of a pair.
         """
-        evidence = {p: link.evidence for p, link in self.links.items() if link.worth and p not in displaced}
+        evidence = {
+            p: link.evidence for p, link in self.links.items() if link.worth and p not in displaced
+        }
         weak = -np.sort([-each for each in evidence.values() if each < 2 * self.needed])
         levels = C.weak_rate * self.alpha * np.arange(1, len(weak) + 1) / self.n_tests
         thresholds = special.chdtri(1, np.minimum(levels, self.alpha / 2))
         admitted = thresholds[(weak > thresholds) & (weak <= self.needed)]
-        if not len(admitted) or np.sum(weak > self.needed) < 2:
+        if not len(admitted) or np.sum(weak > self.needed) < max(2, len(displaced)):
             return False
         self.passing = float(admitted[-1])
-        self.choose(sorted({t for (_, t), each in evidence.items() if self.passing < each <= self.needed}))
+        self.choose(
+            sorted({t for (_, t), each in evidence.items() if self.passing < each <= self.needed})
+        )
         return True
 
     def _by_surrogates(self) -> None:

@@ -6,9 +6,9 @@ import numpy as np
 
 from ...graphs import Pair
 from ...model.delay import Delay, delay_of
-from ...model.offers import CYCLES, MIXING, SHIFTS, TRENDS
+from ...model.offers import CYCLES, HIDDEN, MIXING, SHIFTS, TRENDS
 from ...model.rivals import Contest, Objection
-from ...model.terms import CYCLE, PHASE, TIME, TREND
+from ...model.terms import COMMON, CYCLE, PHASE, TIME, TREND
 from . import skew
 from .jobs import Request
 from .links import Link, Tester
@@ -66,7 +66,7 @@ def selected(tester: Tester) -> Network:
     for node, choice in enumerate(tester.choices):
         if choice.displaced:
             shape = tester.equations.targets[node].fit(choice.terms).lead(TIME)[0].shape
-            rival = {TREND: TRENDS, CYCLE: CYCLES, PHASE: CYCLES}.get(shape, SHIFTS)
+            rival = {TREND: TRENDS, CYCLE: CYCLES, PHASE: CYCLES, COMMON: HIDDEN}.get(shape, SHIFTS)
         for source, worth in choice.displaced.items():
             network.objections[source, node] = Objection(rival, tie := TIME in choice.equations)
             if tie:
@@ -85,11 +85,18 @@ def _contested(tester: Tester) -> tuple[Network, Contest]:
 
 def _time(tester: Tester, network: Network, contest: Contest) -> None:
     """Fit the delay of each edge and each tie that an equation shows, unless the user fixed it."""
-    for node, (target, choice) in enumerate(zip(tester.equations.targets, tester.choices, strict=True)):
+    for node, (target, choice) in enumerate(
+        zip(tester.equations.targets, tester.choices, strict=True)
+    ):
         fit = target.fit(choice.terms) if choice.parents else None
         for source in choice.parents:
             link, rival = network.links[source, node], network.objections.get((source, node))
-            if fit and link.passes and tester.forced[node].get(source, -1) < 0 and (not rival or rival.tie):
+            if (
+                fit
+                and link.passes
+                and tester.forced[node].get(source, -1) < 0
+                and (not rival or rival.tie)
+            ):
                 shock = contest.residuals[source] if contest.shares[source, node] else None
                 delay = delay_of(target, fit, source, shock, at_once=not rival)
                 network.links[source, node] = replace(link, delay=delay)
@@ -105,7 +112,7 @@ def _orient(tester: Tester, network: Network, sharing: Sharing) -> None:
         # A link within a sample blurs into the next one, in either direction.
         if back[0] in network.parents[back[1]] - tester.space.required[back[1]] and network.links[
             back
-        ].evidence < tester.evidence(pvalue):
+        ].evidence < 2 * tester.evidence(pvalue):
             network.reject(back, Objection(MIXING, tie=True))
         if not network.joined(*pair):
             network.links[pair] = Link(
