@@ -144,7 +144,9 @@ class Contest:
             for (p, group), loss in zip(groups.items(), losses, strict=True)
         }
         groups = {pair: group for pair, group in groups.items() if costs[pair] > 0}
-        best, found = plain.deviance + C.slack, dict[Pair, Objection]()
+        # Where no shocks correlate, a latent part could tie only by a coincidence of its loads.
+        slack = C.tie * np.triu(self.shares[np.ix_(nodes, nodes)], 1).any()
+        best, found = plain.deviance + slack, dict[Pair, Objection]()
         for name, latent in self._latents(whittle) if groups else ():
             deviance, losses = _eliminate(whittle, plain.values, latent, groups, costs)
             total = deviance + C.rival_cost * len(latent.start) - sum(map(costs.get, losses))

@@ -42,7 +42,8 @@ class Scan:
         self.future = fit.clipped
         if n_slow := data.n_slow[target.node] + sum(t[0].shape in (TREND, STEP) for t in fit.terms):
             sums = np.append(0, target.spread(fit.residual).cumsum())
-            span = min(int(len(sums) / (2 * n_slow)), C.order)
+            span = int(len(sums) / (2 * n_slow))
+            span = span if data.n_slow[target.node] else min(span, C.order)
             before = rows - np.minimum(span, data.recording.position[rows])
             self.future = self.future + n_slow / len(sums) * (sums[rows] - sums[before])
         self.residual = fit.unexplained(self.future)

@@ -58,16 +58,16 @@ class ResidualEmbedding:
 
     @cached_property
     def _ranks(self) -> Floats:
-        values = self.recording.values
+        values = self._data.level.T
         return np.array([*map(_shares, (values + 1e-8 * self._noise(b"ties", values.shape)).T)]).T
-
-    @cached_property
-    def _places(self) -> Pasts:
-        return Pasts(self.recording, self._ranks)
 
     @cached_property
     def _bins(self) -> Pasts:
         return Pasts(self.recording, np.ceil(SOURCE_BINS * self._ranks))
+
+    @cached_property
+    def _gaps(self) -> list[bytes]:
+        return [np.packbits(each).tobytes() for each in self._data.known]
 
     @cached_property
     def _ties(self) -> list[float]:
@@ -105,11 +105,11 @@ class ResidualEmbedding:
         return self.k or int(np.clip(np.sqrt(n_rows) / 3, 4, C.order)), theiler
 
     def gaps(self, node: int) -> Hashable:
-        return self._places.gaps(node)
+        return self._gaps[node]
 
     def times(self, target: int, given: tuple[Source, ...], source: int) -> Ints:
         rows = self.equations.targets[target].rows
-        rows = rows[~np.isnan(self._places.at(source, Block(self.lags[0], len(self.lags)), rows))]
+        rows = rows[self._data.known[source, rows - self.lags[0]]]
         # Evenly spread, and at the same moments of every trial, so that trials can be swapped.
         kept = np.sqrt(_ALL_ROWS / max(len(rows), 1))
         return rows[self.recording.position[rows] * GOLDEN % 1 < kept]
@@ -119,7 +119,8 @@ class ResidualEmbedding:
         residual, predicted = (ndtri(_shares(each)) for each in self._untied(term, times))
 
         def read(source: Source) -> Floats:
-            return np.nan_to_num(ndtri(self._places.at(source.node, Block(source.lag), times)))
+            before = times - np.minimum(source.lag, self.recording.position[times])
+            return np.asarray(ndtri(self._ranks[before, source.node]) + 1e-6 * self._noise(b"start", before.shape))
 
         rows = Rows(
             source=_STRETCH * np.concatenate([read(source) for source in term.sources])[:, None],
