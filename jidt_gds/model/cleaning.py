@@ -46,10 +46,6 @@ def bounds(series: Floats, ranges: float = 1) -> tuple[float, float]:
     return low - ranges * (high - low), high + ranges * (high - low)
 
 
-def has_outliers(series: Floats) -> bool:
-    return len(np.unique(series)) >= FEWEST_VALUES + np.isnan(series).any()
-
-
 def summed(values: Floats) -> Bools:
     """The columns that are a sum of others, or a part of one."""
     whole = values[thinned(np.flatnonzero(~np.isnan(values).any(axis=1)), C.most_rows)].T

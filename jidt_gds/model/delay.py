@@ -131,7 +131,9 @@ def _by_filters(
     costs = (weight * np.log(np.maximum(misfits, RIDGE)) + C.pole_cost * sizes).min(axis=1)
     place, count = np.transpose(candidates)
     return np.asarray(
-        np.minimum.reduceat(costs + C.own_cost * (count + (count > 0)), np.unique(place, return_index=True)[1])
+        np.minimum.reduceat(
+            costs + C.own_cost * (count + (count > 0)), np.unique(place, return_index=True)[1]
+        )
     )
 
 

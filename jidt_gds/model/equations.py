@@ -6,7 +6,7 @@ import numpy as np
 
 from . import offers
 from .constants import C
-from .offers import TRENDS, Offer
+from .offers import SHIFTS, TRENDS, Offer
 from .pool import Pool
 from .prepared import Prepared
 from .regression import best_prefix, centred, unexplained
@@ -58,6 +58,9 @@ def _courses(target: Target) -> list[Offer]:
     chosen = [*range(best_prefix(table, centred(target.cleaned), C.own_cost))]
     # The series itself places a large shift more sharply than what its past leaves of it.
     pool.offer(offers.courses_in(centred(target.cleaned), target.rows, allow_for))
+    if SHIFTS in allow_for and pool.offer(swept := offers.sweep(target.cleaned, target.rows)):
+        start = [0, 1, *(pool.places[each.term] for each in swept)]
+        chosen = min(pool.best(chosen), pool.best(start), key=pool.criterion)
     for _ in range(C.rows_per_term):
         chosen = pool.best(chosen)
         residual = unexplained(target.cleaned, pool.table(chosen))

@@ -1,6 +1,7 @@
 """The terms that are offered to an equation, and what each costs."""
 
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from functools import cache
 from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ from scipy import fft
 
 from ..arrays import Floats, Ints
 from .constants import C
-from .regression import TINY
+from .regression import TINY, centred
 from .terms import (
     BOUNDED,
     CYCLE,
@@ -26,6 +27,8 @@ from .terms import (
     WAVE,
     Factor,
     Term,
+    BUMP,
+    of_time,
 )
 
 ALL_RIVALS = TRENDS, CYCLES, SHIFTS, MIXING, HIDDEN, NOISE = (
@@ -40,6 +43,8 @@ IN_TIME = TRENDS, CYCLES, SHIFTS
 """The rivals that are terms of an equation."""
 CURVES = "curves"
 """Owns the curves in a target's own past."""
+_GRID, _RATIO = 64, np.sqrt(2)
+"""The places of a slow rise that are tried, and the ratio of its widths."""
 WIDTHS = tuple(2**i for i in range(1, 7))
 """Of means, ramps and decays, in samples."""
 
@@ -142,7 +147,7 @@ def product(x: Factor, y: Factor, lags: Lags, n_partners: int = 1) -> Offer:
 def trends(n_samples: int) -> list[Offer]:
     degrees = range(1, min(C.order, 1 + n_samples // C.order) + 1)
     return [
-        Offer((Factor(TIME, 0, TREND, k),), C.time_cost, (TREND,), 2 * np.log(k)) for k in degrees
+        Offer((Factor(TIME, 0, TREND, k),), C.time_cost if k <= 2 * 2 else C.own_cost, (TREND,), 2 * np.log(k)) for k in degrees
     ]
 
 
@@ -209,6 +214,33 @@ def shifts(residual: Floats, rows: Ints) -> list[Offer]:
             factors += [Factor(TIME, place, STEP), Factor(TIME, place, PULSE)]
             offers += [Offer((each,), C.source_cost, ((STEP, place),), prior) for each in factors]
     return offers
+
+
+def sweep(series: Floats, rows: Ints) -> list[Offer]:
+    """A settling at the start; and the S-curve or the bump that best follows the series itself,
+    with its neighbours on the grid, between which a sum of them can lie.
+    """
+    n, first = len(rows), int(rows[0])
+    settling = [Factor(TIME, first, DECAY, w) for w in WIDTHS if w < n / C.rows_per_term]
+    offers = [Offer((each,), C.source_cost, ((STEP, first),), C.own_cost) for each in settling]
+    if n < _GRID:
+        return offers
+    means = np.add.reduceat(series, starts := np.arange(_GRID) * n // _GRID) / np.diff(starts, append=n)
+    atoms, table = _sweeps()
+    shape, place, width = atoms[int(np.abs(table @ means).argmax())]
+    step = (rows[-1] - first) / _GRID
+    for moved, wider in (0, 1), (-1, 1), (1, 1), (0, _RATIO), (0, 1 / _RATIO):
+        factor = Factor(TIME, first + int((place + moved + 0.5) * step), shape, round(width * wider * step, 1))
+        offers.append(Offer((factor,), C.own_cost, ((shape, place),), 2 * np.log(len(atoms))))
+    return offers
+
+
+@cache
+def _sweeps() -> tuple[list[tuple[str, int, float]], Floats]:
+    widths = 2 * _RATIO ** np.arange(C.rows_per_term)
+    atoms = [(s, i, w) for s in (STEP, BUMP) for i in range(_GRID) for w in widths.tolist()]
+    table = centred(np.array([of_time(Factor(TIME, i, s, w), np.arange(_GRID), _GRID) for s, i, w in atoms]))
+    return atoms, table / np.linalg.norm(table, axis=1, keepdims=True)
 
 
 def courses_in(residual: Floats, rows: Ints, allow_for: Collection[str]) -> list[Offer]:

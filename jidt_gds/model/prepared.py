@@ -11,7 +11,7 @@ from ..arrays import Bools, Floats, Ints
 from ..series.preparation import without_period
 from ..series.recording import Recording, z_scores
 from .autoregression import forecast_gaps, glitches, innovations, longest_order, whitening_filter
-from .cleaning import bounds, has_outliers, summed, without_outages
+from .cleaning import FEWEST_VALUES, bounds, summed, without_outages
 from .constants import C
 from .regression import TINY
 from .scales import LINEAR, LOGARITHMIC, Scale, best_scale
@@ -43,6 +43,7 @@ class Prepared:
         n_fitted: The parameters of the trial effects that each series lost.
         n_slow: Those of them that follow a level.
         summed: Whether the series is a sum of others, or a part of one.
+        n_values: How many distinct values it was recorded with.
         shock: What the series' equation leaves, once it has one.
     """
 
@@ -54,6 +55,7 @@ class Prepared:
     n_fitted: Floats
     n_slow: Floats
     summed: Bools
+    n_values: Ints
     taken_out: list[str]
     shock: Floats | None = None
 
@@ -123,13 +125,13 @@ def symbols(recording: Recording) -> Prepared:
     """Codes stay as they are, since they have no outliers and no scale."""
     values, none = z_scores(recording.values).T, np.zeros(len(recording.names))
     level, units = np.nan_to_num(values), [Units(Scale(), 0, 1, np.ones(1))] * len(values)
-    return Prepared(recording, units, values, level, level, none, none, none > 0, [])
+    return Prepared(recording, units, values, level, level, none, none, none > 0, _n_values(recording.values), [])
 
 
 def prepared(recording: Recording, period: float | None = None) -> Prepared:
     """With groups, none is made logarithmic: a scale that suits one better would set it apart."""
     values, notes = without_outages(recording)
-    position, in_sum = recording.position, summed(values)
+    position, in_sum, n_values = recording.position, summed(values), _n_values(values)
     clipped = np.column_stack([series.clip(*bounds(series)) for series in values.T])
     scales = []
     for name, series, own, plain in zip(recording.names, values.T, clipped.T, in_sum, strict=True):
@@ -147,7 +149,7 @@ def prepared(recording: Recording, period: float | None = None) -> Prepared:
     if recording.groups is None:
         spreads = np.nanstd(left, axis=0) + TINY
     left = z_scores(left).T
-    own_pasts = [_own_past(series, position) for series in left]
+    own_pasts = [_own_past(series, position, count) for series, count in zip(left, n_values, strict=True)]
     level, innovation = (np.array([each[i] for each in own_pasts]) for i in range(2))
     taps = [each[-1] for each in own_pasts]
     return Prepared(
@@ -158,6 +160,7 @@ def prepared(recording: Recording, period: float | None = None) -> Prepared:
         innovation,
         *counts,
         in_sum,
+        n_values,
         names,
     )
 
@@ -201,10 +204,14 @@ def _gains(series: Floats, recording: Recording) -> Floats:
     return np.asarray(np.exp(gains)[trial])
 
 
-def _own_past(series: Floats, position: Ints) -> tuple[Floats, Floats, Floats]:
+def _n_values(values: Floats) -> Ints:
+    return np.array([len(np.unique(series[~np.isnan(series)])) for series in values.T])
+
+
+def _own_past(series: Floats, position: Ints, n_values: int) -> tuple[Floats, Floats, Floats]:
     """The series' level, its innovations, and the filter that gives those."""
     most, given = longest_order(position), series
-    for _ in range(C.short_lags * has_outliers(series)):  # large glitches hide smaller ones
+    for _ in range(C.short_lags * int(n_values >= FEWEST_VALUES)):  # large glitches hide smaller ones
         found = glitches(series, position, whitening_filter(series, position, min(most, 2)))
         if not found.any():
             break

@@ -241,7 +241,11 @@ class Contest:
             if evidence - weight * (value - curves) > self._needed:
                 return False
         courses = {
-            t for each in (source, node) for t in self._choices[each].terms if has_node(t, TIME) and t[0].shape != COMMON}
+            t
+            for each in (source, node)
+            for t in self._choices[each].terms
+            if has_node(t, TIME) and t[0].shape != COMMON
+        }
         saved, shown = asymmetry(
             target, source, choice.lag(source), sorted(courses), weight / (2 * len(target.rows))
         )

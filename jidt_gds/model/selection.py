@@ -204,7 +204,10 @@ class Selection:
                     source, chosen, others[source], rest, self.scan.fit.robustness(source)
                 )
                 worth = worth._replace(term=self.scan.fit.lead(source))
-                if worth.weight < pool.freedom or worth.evidence <= self._needed < worth.weight * worth.value:
+                if (
+                    worth.weight < pool.freedom
+                    or worth.evidence <= self._needed < worth.weight * worth.value
+                ):
                     # Where variances differ, its other terms may be ones of chance, and cost it dear.
                     scan = Scan(self.target, self.target.fit(pool.terms(rest), pool.table(rest)))
                     if (single := scan.best([source], self._menu.own)[source]) > worth:

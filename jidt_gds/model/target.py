@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from .autoregression import longest_order
-from .cleaning import has_outliers
+from .cleaning import FEWEST_VALUES
 from .constants import C
 from .fit import Fit
 from .offers import ALL_RIVALS, Lags
@@ -56,7 +56,7 @@ class Target:
         self.cleaned = level[rows] + self.dither * noise
         outliers = (data.recorded[node] - level)[rows]
         self.future = self.cleaned + outliers if outliers.any() else self.cleaned
-        self._reach = C.huber_bound if has_outliers(data.recorded[node, rows]) else len(rows)
+        self._reach = C.huber_bound if data.n_values[node] >= FEWEST_VALUES else len(rows)
         self.n_spent = data.n_fitted[node] * len(rows) / len(level)
 
     def fit(self, terms: Sequence[Term], table: Floats | None = None) -> Fit:

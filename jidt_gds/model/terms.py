@@ -14,8 +14,8 @@ TIME = -1
 LEVEL, MEAN, INNOVATION = LINEAR_SHAPES = "level", "mean", "innovation"
 EVENTS, BOUNDED, WAVE, SHOCK = "events", "bounded", "wave", "shock"
 TREND, CYCLE, PHASE, COMMON = "trend", "cycle", "phase", "common"
-STEP, DECAY, PULSE = "step", "decay", "pulse"
-SHAPES = (*LINEAR_SHAPES, EVENTS, BOUNDED, WAVE, TREND, CYCLE, PHASE, COMMON, STEP, DECAY, PULSE)
+STEP, BUMP, DECAY, PULSE = "step", "bump", "decay", "pulse"
+SHAPES = (*LINEAR_SHAPES, EVENTS, BOUNDED, WAVE, TREND, CYCLE, PHASE, COMMON, STEP, BUMP, DECAY, PULSE)
 
 
 class Factor(NamedTuple):
@@ -65,6 +65,7 @@ def name_of(factor: Factor, nodes: Sequence[str]) -> str:
         COMMON: f"common signal {size + 1:g}(t-{lag})",
         PHASE: f"phase {lag} of {size:g}",
         STEP: f"shift at row {lag}" + f" over {size:g}" * bool(size),
+        BUMP: f"bump at row {lag} of width {size:g}",
         DECAY: f"jolt at row {lag} that fades over {size:g}",
         PULSE: f"pulse at row {lag}",
     }.get(shape, value)
@@ -78,6 +79,7 @@ def courses_named(factors: Iterable[Factor]) -> list[str]:
             CYCLE: f"a cycle of {1 / (size or 1):.3g} samples",
             COMMON: "a signal common to many series",
             PHASE: f"a cycle of {size:g} samples",
+            BUMP: f"a rise and fall around row {place}",
             STEP: f"a level shift at row {place}",
         }.get(shape, f"a jolt at row {place}"): None
         for _, place, shape, size in factors
@@ -154,6 +156,8 @@ def of_time(factor: Factor, time: Ints, n_samples: int) -> Floats:
         return np.asarray(
             np.tanh((time - place + 0.5) / size) if size else np.sign(time - place + 0.5)
         )
+    if shape == BUMP:
+        return np.asarray(np.exp(-(((time - place) / size) ** 2)))
     if shape == DECAY:
         return np.asarray((time >= place) * np.exp(-np.abs(time - place) / size))
     return np.asarray(time == place, np.float64)

@@ -68,10 +68,7 @@ class Neighbours:
     def _suits(self, node: int) -> bool:
         """The mean of a series of two values is all that there is to know of it."""
         target = self._embedding.equations.targets[node]
-        values = target.data.recorded[node, target.rows]
-        return len(values) >= C.rich_rows and bool(
-            np.any((values.min() < values) & (values < values.max()))
-        )
+        return len(target.rows) >= C.rich_rows and bool(target.data.n_values[node] > 2)
 
     def _standing_out(self, screens: list[Term]) -> list[Hypothesis]:
         """Those worth surrogates: they pass the screen, and then one estimate at its lag."""

@@ -194,7 +194,9 @@ class Report:
         """0 for a link whose curves hold more of it than a line does."""
         fit: Fit = self._whole.fit
         column = self._target.columns.factor(Factor(source, lag))
-        column = column + self._target.columns.factor(Factor(source, lag, terms.EVENTS)) * ((Factor(source, lag, terms.EVENTS),) in fit.terms)
+        column = column + self._target.columns.factor(Factor(source, lag, terms.EVENTS)) * (
+            (Factor(source, lag, terms.EVENTS),) in fit.terms
+        )
         line = float(scan.gains(column))
         own = [fit.terms[i] for i in fit.places(source)]
         if counts and not all(map(is_linear, own)):

@@ -69,12 +69,6 @@ class ResidualEmbedding:
     def _gaps(self) -> list[bytes]:
         return [np.packbits(each).tobytes() for each in self._data.known]
 
-    @cached_property
-    def _ties(self) -> list[float]:
-        """The share of each series' values that repeat another."""
-        known = (series[~np.isnan(series)] for series in self.recording.values.T)
-        return [1 - len(np.unique(series)) / len(series) for series in known]
-
     @property
     def key(self) -> dict[str, Any]:
         return {
@@ -120,7 +114,9 @@ class ResidualEmbedding:
 
         def read(source: Source) -> Floats:
             before = times - np.minimum(source.lag, self.recording.position[times])
-            return np.asarray(ndtri(self._ranks[before, source.node]) + 1e-6 * self._noise(b"start", before.shape))
+            return np.asarray(
+                ndtri(self._ranks[before, source.node]) + 1e-6 * self._noise(b"start", before.shape)
+            )
 
         rows = Rows(
             source=_STRETCH * np.concatenate([read(source) for source in term.sources])[:, None],
@@ -144,9 +140,12 @@ class ResidualEmbedding:
             equation = self.equations.forced(term.target, parents)
         target = self.equations.targets[term.target]
         fit, place = target.fit(equation), np.searchsorted(target.rows, times)
-        residual, noise = fit.left[place], self._noise(b"blur", (2, len(times)))
-        blur = _BLUR * self._ties[term.target] * fit.residual.std()
-        return residual + blur * noise[0], fit.future[place] - residual + 1e-6 * noise[1]
+        # Each trial is put on one scale, since a gain that series share is no link.
+        trial, noise = self.recording.trial[target.rows], self._noise(b"blur", (2, len(times)))
+        sizes = np.sqrt(np.bincount(trial, fit.residual**2) / np.maximum(np.bincount(trial), 1))
+        residual = fit.left[place] / (sizes[trial[place]] + 1e-150)
+        tied = 1 - self._data.n_values[term.target] / np.count_nonzero(self._data.known[term.target])
+        return residual + _BLUR * tied * noise[0], (fit.future - fit.left)[place] + 1e-6 * noise[1]
 
     def _noise(self, purpose: bytes, shape: tuple[int, ...]) -> Floats:
         return np.random.default_rng([self.equations.reading.seed, *purpose]).standard_normal(shape)
