@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from .plots import plot_null as plot_null
     from .plots import plot_over_time as plot_over_time
     from .plots import plot_profile as plot_profile
+    from .plots import plot_response as plot_response
+    from .plots import plot_spectrum as plot_spectrum
     from .read import read_series as read_series
     from .reproduction import reproduce as reproduce
     from .result import Result as Result
@@ -66,6 +68,8 @@ _MODULE_OF = {
     "plot_null": "plots",
     "plot_over_time": "plots",
     "plot_profile": "plots",
+    "plot_response": "plots",
+    "plot_spectrum": "plots",
 }
 __all__ = list(_MODULE_OF)
 

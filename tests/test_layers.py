@@ -15,10 +15,10 @@ PACKAGE = Path(__file__).resolve().parents[1] / "jidt_gds"
 LAYERS = [
     ["__init__", "arrays", "files"],
     ["series", "engines"],
+    ["model"],
     ["read", "embedding", "graphs"],
-    ["terms", "systems", "plots"],
+    ["terms", "systems", "plots", "effects"],
     ["testing", "options", "result"],
-    ["prediction"],
     ["methods"],
     ["api"],
     ["reproduction"],
@@ -86,11 +86,13 @@ def test_no_modules_import_each_other_in_a_circle():
     assert list(nx.simple_cycles(graph)) == []
 
 
-def test_no_method_imports_another():
+def test_only_causation_entropy_builds_on_another_method():
     methods = {"causation_entropy", "default", "paper"}
+    builds_on = {"paper": set(), "default": set(), "common": set(), "order": set()}
     for file in (file for file in IMPORTS if file.startswith("methods/")):
         used = {name[2] for name in IMPORTS[file] if name[:2] == ["jidt_gds", "methods"]}
-        assert used & methods <= {part_of(file.removeprefix("methods/"))}, file
+        part = part_of(file.removeprefix("methods/"))
+        assert used & methods <= {part, *builds_on.get(part, ["default"])}, file
 
 
 def test_only_the_command_line_imports_the_file_reader():

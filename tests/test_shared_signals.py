@@ -8,7 +8,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from test_kinds import LINKED, MIXED, coupled, drawn, kinds, lags, learn
 
-from jidt_gds.prediction.angles import as_angle
 
 
 def test_a_shared_signal_is_named_and_its_pairs_are_listed():

@@ -97,6 +97,8 @@ def optimal_causation_entropy(
     allowed = allowed_graphs(
         recording, required, forbidden, options.max_parents, acyclic=False, self_links=True
     )
+    if allowed.fixed_lags:
+        raise ValueError("a lag in required needs learn_structure; give (source, target) pairs")
     inference = ByComponents(causation_entropy).infer(recording, options, allowed)
     return result_of(inference, recording, options)
 

@@ -1,6 +1,7 @@
 """Compare the links of two conditions."""
 
 import warnings
+from collections.abc import Mapping
 from concurrent.futures import Executor
 from dataclasses import replace
 from typing import Any
@@ -13,15 +14,17 @@ from ..methods.common import DEFAULT_ALPHA
 from ..methods.experiments.conditions import contrast
 from ..methods.experiments.relabelling import Design
 from ..options import Auto, Folder, Options, PerNode
-from ..series import as_network, warn_of_left_out
+from ..series import as_network, trials_of, warn_of_left_out
 from ..series.design import trial_labels
 from ..series.messages import listing
+from .bands import band_weights
 
 
 def compare_conditions(
     trials: Any,
-    conditions: Any,
+    conditions: Any = None,
     *,
+    band: tuple[float, float] | None = None,
     groups: Any = None,
     alpha: float | None = None,
     max_lag: int | Auto = "auto",
@@ -46,8 +49,9 @@ def compare_conditions(
 
     Args:
         trials: A list of arrays or DataFrames with time down their rows, or anything else that
-            `learn_structure` takes as trials.
-        conditions: One of two labels for each trial.
+            `learn_structure` takes as trials. Or a mapping from two labels to their trials.
+        conditions: One of two labels for each trial, unless `trials` is such a mapping.
+        band: The lowest and highest frequency. Values are then the mean of each spectrum there.
         groups: One label for each trial, such as its subject. Groups are then the units of
             evidence, in place of trials. They may have both conditions, or only one.
         alpha: The chance of any significant pair where nothing differs; 0.05 unless given.
@@ -60,11 +64,15 @@ def compare_conditions(
         One row for each ordered pair. `difference` is the transfer entropy, in nats, of the second
         condition to appear less that of the first, and `low` and `high` are its 95% interval.
         `pvalue` allows for all the pairs, and `significant` says whether it reaches `alpha`.
-        A pair with too few rows has NaN.
+        `in_first` and `in_second` are each condition's own value. A pair with too few rows has NaN.
     """
     options = Options.among(locals())
     level = options.alpha or DEFAULT_ALPHA
+    if conditions is None:
+        trials, conditions, groups = _by_label(trials, groups, axes)
+        axes = "time,node"
     recording = as_network(trials, discrete=options.discrete, axes=axes, mask=mask, groups=groups)
+    weights = band_weights(band, recording, options)
     warn_of_left_out(recording)
     codes, labels = trial_labels(conditions, recording.n_trials, "conditions")
     if len(labels) != 2:
@@ -93,11 +101,28 @@ def compare_conditions(
     table = pd.DataFrame(
         [(names[source], names[target]) for source, target in allowed.pairs],
         columns=["source", "target"],
-    ).assign(**contrast(recording, options, allowed, design)._asdict())
+    ).assign(**contrast(recording, options, allowed, design, weights)._asdict())
     if table["pvalue"].isna().all():
         raise ValueError(
             "too few rows are left in a condition, or in each group's part of it, to compare any "
             "pair; give longer or more trials, fewer gaps or a wider mask"
         )
     table.attrs["conditions"] = labels
-    return table.assign(significant=table["pvalue"] <= level)
+    table.insert(table.columns.get_loc("pvalue") + 1, "significant", table["pvalue"] <= level)
+    return table
+
+
+def _by_label(trials: Any, groups: Any, axes: str | None) -> tuple[list[Any], list[Any], Any]:
+    """The trials of a mapping in one list, their labels, and any groups that are mapped alike."""
+    if not isinstance(trials, Mapping):
+        raise ValueError(
+            'conditions is missing; give a label for each trial, or the trials as {"pre": ..., '
+            '"post": ...}'
+        )
+    parts = {label: trials_of(each, axes) for label, each in trials.items()}
+    if isinstance(groups, Mapping):
+        if groups.keys() != parts.keys():
+            raise ValueError(f"groups must have the keys of the trials, {listing([*parts])}")
+        groups = [group for label in parts for group in groups[label]]
+    labels = [label for label, own in parts.items() for _ in own]
+    return [trial for own in parts.values() for trial in own], labels, groups

@@ -12,6 +12,7 @@ from ..methods.regions import ByComponents
 from ..options import Auto, Folder, Options, PerNode, check_choice
 from ..result import Result
 from ..series import Recording, as_network
+from .bands import band_weights, with_band
 from .report import result_of
 from .stability import checked_runs, with_stability
 
@@ -24,6 +25,7 @@ def learn_structure(
     alpha: float | None = None,
     acyclic: bool | Auto = "auto",
     allow_for: Sequence[str] | Auto = "auto",
+    band: tuple[float, float] | None = None,
     search: str = "auto",
     max_lag: int | Auto = "auto",
     max_parents: int | None = None,
@@ -65,6 +67,8 @@ def learn_structure(
         allow_for: The rival explanations that a link must beat: all of them, or a list from
             "trends", "cycles", "shifts", "mixing", "hidden" and "noise". With [] the test is of
             plain conditional transfer entropy.
+        band: The lowest and highest frequency, in the unit of `Result.spectrum`. Each edge's value
+            and interval are then the mean of its spectrum there. The data are not filtered.
         search: "exact", "greedy", or "auto" for exact where that is affordable.
         max_lag: The longest source lag to try, in samples; a quarter of a trial unless given.
         max_parents: The most parents that a node may have.
@@ -113,9 +117,12 @@ def learn_structure(
     if method is paper and (allowed.fixed_lags or options.allow_for):
         name = "allow_for" if options.allow_for else "a lag in required"
         raise ValueError(f"{name} needs the default method; leave out preset and score")
+    weights = band_weights(band, recording, options)
     by_node = method if method is paper else ByComponents(method)
     result = result_of(by_node.infer(recording, options, allowed), recording, options)
-    return with_stability(result, n_runs, by_node, recording, options, allowed)
+    return with_stability(
+        with_band(result, band, weights), n_runs, by_node, recording, options, allowed
+    )
 
 
 def check_groups(recording: Recording, options: Options) -> None:

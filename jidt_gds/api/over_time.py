@@ -20,6 +20,7 @@ from ..options import Options, check_count, keywords_of
 from ..series import Recording, as_network, warn_of_left_out
 from ..terms.progress import is_shown
 from ..testing import EdgeDecision, TestResult
+from .bands import band_weights, with_band
 from .learn import check_groups, learn_structure
 from .report import result_of
 
@@ -31,6 +32,7 @@ def learn_over_time(
     *,
     window: int,
     step: int | None = None,
+    band: tuple[float, float] | None = None,
     required: Any = None,
     forbidden: Any = None,
     mask: Any = None,
@@ -60,6 +62,7 @@ def learn_over_time(
     warn_of_left_out(recording)
     check_groups(recording, chosen)
     starts = _starts(recording, window, window if step is None else step, chosen)
+    weights = band_weights(band, recording, chosen, window)
     allowed = allowed_graphs(
         recording, required, forbidden, chosen.max_parents, bool(chosen.acyclic)
     )
@@ -75,7 +78,8 @@ def learn_over_time(
         except TooFewRowsError as error:
             failures.append(error)
             inference = _untested(allowed)
-        tables.append(result_of(inference, part, each).candidates.assign(start=start))
+        result = with_band(result_of(inference, part, each), band, weights)
+        tables.append(result.candidates.assign(start=start))
     if len(failures) == len(starts):
         raise ValueError(f"window={window} is too short for the lags; {failures[-1]}")
     table = pd.concat(tables, ignore_index=True)

@@ -72,7 +72,7 @@ def result_of(inference: Inference, recording: Recording, options: Options) -> R
         pd.DataFrame(rows),
         settings
         | constraints
-        | _sampling(recording)
+        | sampling_of(recording)
         | _design(recording, settings.get("notes", ())),
         score,
         nulls,
@@ -115,7 +115,7 @@ def _design(recording: Recording, notes: Sequence[str]) -> dict[str, Any]:
     return design
 
 
-def _sampling(recording: Recording) -> dict[str, Any]:
+def sampling_of(recording: Recording) -> dict[str, Any]:
     """The time between samples, where there is a time axis, and its unit, where that is known."""
     index = recording.index[recording.trial == 0]
     if isinstance(index, pd.PeriodIndex):

@@ -10,7 +10,7 @@ from .outputs import CONTRAST, check_outputs
 
 _FLAGS = (
     *("--groups", "--mask", "--max-lag", "--forbidden", "--period", "--estimator", "--alpha"),
-    *("--dimension", "--delay", "--horizon"),
+    *("--band", "--dimension", "--delay", "--horizon"),
     *("--engine", "--seed", "--n-jobs", "--checkpoint", "--scheduler", "--quiet"),
 )
 _MOST_CLOSEST = 3

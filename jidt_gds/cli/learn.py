@@ -41,12 +41,25 @@ _EDGE = {"nargs": 2, "action": "append", "metavar": ("SOURCE", "TARGET")}
 KEYWORD_OPTIONS = {
     "network": {
         "--acyclic": _option("keep the best graph without cycles", action="store_true"),
-        "--cycles": _option(
-            "keep every loop, even one that noise could give", dest="acyclic", action="store_false"
+        "--cycles": _option("allow feedback", dest="acyclic", action="store_false"),
+        "--allow-for": _option(
+            "only these rivals, or none: trends, cycles, shifts, mixing, hidden, noise",
+            nargs="*",
+            metavar="RIVAL",
+        ),
+        "--band": _option(
+            "give values in this band of frequencies", nargs=2, type=float, metavar=("LOW", "HIGH")
         ),
         "--max-lag": _option("the longest source lag to try, in samples", **_COUNT),
         "--max-parents": _option("the most parents that a node may have", **_WHOLE),
         "--required": _option("an edge that must be there; repeat for more", **_EDGE),
+        "--required-at": _option(
+            "one that must be there at this lag, which may be 0",
+            dest="required",
+            nargs=3,
+            action="append",
+            metavar=("SOURCE", "TARGET", "LAG"),
+        ),
         "--forbidden": _option("an edge that may not be there; repeat for more", **_EDGE),
         "--search": _option("how to search the graphs", choices=("auto", "exact", "greedy")),
         "--period": _option("a cycle that all series share, in samples", type=float, metavar="P"),
@@ -122,7 +135,7 @@ def add_keywords(
     for title, options in KEYWORD_OPTIONS.items():
         group = parser.add_argument_group(title)
         for flag in filter(applies, options):
-            flag_of[group.add_argument(flag, **options[flag]).dest] = flag
+            flag_of.setdefault(group.add_argument(flag, **options[flag]).dest, flag)
     parser.set_defaults(flag_of=flag_of)
 
 
@@ -176,7 +189,13 @@ def _named_as_columns(edges: list[list[str]], data: Any) -> list[tuple[Any, ...]
     """Turn typed names into the data's own, which are integers in a file without a header."""
     table = data[0] if isinstance(data, list) else data
     column_of = {str(column): column for column in table.columns}
-    return [tuple(column_of.get(name, name) for name in edge) for edge in edges]
+    if wrong := [edge[2] for edge in edges if edge[2:] and not edge[2].isdecimal()]:
+        raise ValueError(
+            f"--required-at needs a whole number of samples as its lag, not {wrong[0]!r}"
+        )
+    return [
+        (*(column_of.get(name, name) for name in edge[:2]), *map(int, edge[2:])) for edge in edges
+    ]
 
 
 def _cluster(address: str | None) -> AbstractContextManager[Any]:

@@ -9,7 +9,16 @@ from .learn import add_keywords, called
 from .outputs import PICTURE, WINDOWS, check_outputs, write_picture
 
 _OTHER_METHODS = ("--preset", "--score", "--stability", "--n-bins", "--atol")
-_SHOWN = ["start", "source", "target", "lag", "transfer_entropy", "pvalue", "prevalence"]
+_SHOWN = [
+    "start",
+    "source",
+    "target",
+    "lag",
+    "transfer_entropy",
+    "mutual_information",
+    "pvalue",
+    "prevalence",
+]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,7 +35,7 @@ def run(args: argparse.Namespace) -> int:
     check_outputs(args, {"out": WINDOWS, "plot": PICTURE}, args.files)
     tables.check_extension(args.out)
     table = called(jidt_gds.learn_over_time, args, window=args.window, step=args.step)
-    edges = table[table["kept"]].filter(_SHOWN)
+    edges = table[table["kept"]].filter(_SHOWN).dropna(axis="columns", how="all")
     try:
         tables.write_table(table, args.out)
         if args.plot is not None:

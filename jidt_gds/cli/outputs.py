@@ -17,7 +17,12 @@ if TYPE_CHECKING:
 # Each kind of output that may replace its like, and how such a file begins.
 PICTURE, EDGE_LIST, SAVED_RESULT = "a picture", "an edge list of jidt-gds", "a saved result"
 CONTRAST, WINDOWS = "a comparison of conditions", "a table of windows"
+ANSWER, REPLAY = "a table of `ask`", "a replay"
 _BEGINNINGS = {
+    ANSWER: [
+        rb"(source,target,(lag,effect|[^\r\n]*\bkept,reason)|step,effect|node,alone|target,term|frequency,transfer_entropy)"
+    ],
+    REPLAY: [],
     CONTRAST: [rb"source,target,difference,low,high,"],
     WINDOWS: [rb"source,target,[^\r\n]*\bconditioned_on\b[^\r\n]*,start\r?\n"],
     PICTURE: [
@@ -39,12 +44,15 @@ _HEAD = 8192
 # The columns or attributes that each kind of table may have. Any other is somebody's work.
 _EDGE_FIELDS = (
     b"source target transfer_entropy pvalue lag conditioned_on estimator threshold "
-    b"pvalue_is_bound n_rows evidence sign low high prevalence"
+    b"pvalue_is_bound n_rows evidence sign low high prevalence lag_low lag_high mutual_information"
 )
 _FIELDS = {
     EDGE_LIST: _EDGE_FIELDS + b" stability",
-    WINDOWS: _EDGE_FIELDS + b" kept reason start",
-    CONTRAST: b"source target difference low high pvalue significant",
+    WINDOWS: _EDGE_FIELDS + b" kept reason possible start",
+    CONTRAST: b"source target difference low high pvalue significant in_first in_second",
+    ANSWER: _EDGE_FIELDS
+    + b" kept reason possible stability effect step node alone with_parents term "
+    b"coefficient error frequency",
 }
 _GRAPH_FIELDS = {b"directed", b"multigraph", b"graph", b"unit", b"nodes", b"edges", b"id"}
 

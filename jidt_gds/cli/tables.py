@@ -1,4 +1,4 @@
-"""Print and write the tables of pairs that `compare-conditions` and `learn-over-time` give."""
+"""Print and write the tables that `ask`, `compare-conditions` and `learn-over-time` give."""
 
 import argparse
 from typing import TYPE_CHECKING
@@ -24,7 +24,11 @@ def check_extension(path: str | None) -> None:
 
 def write_table(table: "pd.DataFrame", path: str | None) -> None:
     if path is not None:
-        text = table.map(_cell).to_csv(index=False, lineterminator="\r\n")
+        text = (
+            table.map(_cell)
+            .rename(columns=spreadsheet_safe)
+            .to_csv(index=False, lineterminator="\r\n")
+        )
         write_atomically(path, text.encode())
 
 
@@ -37,5 +41,10 @@ def print_table(heading: str, rows: "pd.DataFrame") -> None:
 
     print(heading)
     if len(rows):
-        named = rows.assign(**{end: rows[end].map(printable) for end in ("source", "target")})
+        named = rows.assign(
+            **{
+                end: rows[end].map(printable)
+                for end in {"source", "target", "node", "term"} & {*rows}
+            }
+        )
         print(f"\n{named.to_string(index=False, float_format='{:.3g}'.format)}")

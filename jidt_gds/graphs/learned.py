@@ -100,6 +100,12 @@ class LearnedGraph:
         table = self.candidates
         return table[table.get("possible", table["kept"] & False)].reset_index(drop=True)
 
+    @property
+    def strengths(self) -> pd.Series:
+        """Each candidate's transfer entropy, or at lag 0 its mutual information."""
+        table = self.candidates
+        return table["transfer_entropy"].fillna(table.get("mutual_information", np.nan))
+
     @cached_property
     def graph(self) -> nx.DiGraph:
         """The network, source -> target, with the columns of `edges` as edge attributes."""

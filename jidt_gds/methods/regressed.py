@@ -15,8 +15,8 @@ from ..embedding import Embedded, Source, Term
 from ..embedding.delay import DelayEmbedding
 from ..model import terms
 from ..model.constants import C
-from ..model.regression import unexplained
 from ..model.equations import Equations
+from ..model.regression import unexplained
 from ..model.target import Target
 from ..series.preparation import JITTER
 from .default.residuals import VERSION

@@ -48,9 +48,8 @@ def forecast_gaps(series: Floats, position: Ints, taps: Floats) -> Floats:
 def glitches(series: Floats, position: Ints, taps: Floats) -> Bools:
     """The additive outliers of Fox (1972): samples far off, which the next ones do not follow."""
     left = innovations(series, position, taps)
-    shocks = left**2 / (left @ left / max(np.count_nonzero(left), 1) + TINY)
-    along = np.convolve(left[::-1], taps)[: len(left)][::-1]
-    alone = along**2 / (taps @ taps) / (left @ left / max(np.count_nonzero(left), 1) + TINY)
+    left /= np.sqrt(np.sum(left**2) / max(int(np.count_nonzero(left)), 1)) + TINY
+    shocks, alone = left**2, np.convolve(left[::-1], taps)[: len(left)][::-1] ** 2 / (taps @ taps)
     peak = (alone >= np.roll(alone, 1)) & (alone >= np.roll(alone, -1))
     rival = np.maximum(shocks, np.roll(shocks, -1)) + C.own_cost
     return np.asarray(peak & (alone > np.maximum(rival, 2 * np.log(len(left) / C.level))))

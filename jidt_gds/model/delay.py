@@ -15,7 +15,7 @@ from .fit import Fit
 from .regression import RIDGE, TINY, thinned, unexplained
 from .scan import Scan
 from .target import Target
-from .terms import EVENTS, LEVEL, Columns, Factor, has_node, is_linear, nodes_in
+from .terms import EVENTS, LEVEL, Columns, Factor, has_node, is_linear, moved, nodes_in
 
 _ORDERS = (1, 2, 4)
 """Of A."""
@@ -57,6 +57,8 @@ def delay_of(target: Target, fit: Fit, source: int, shock: Floats | None, at_onc
 
 def _lags_remain(target: Target, fit: Fit, source: int) -> bool:
     """Whether the source's past still tells something, given its present. Then it has a lag."""
+    if len(fit.places(source)) > 2:
+        return True
     wider = target.fit([*fit.terms, (Factor(source, 0),)])
     past = [
         term for term in wider.terms if not has_node(term, source) or term == (Factor(source, 0),)
@@ -74,15 +76,15 @@ def _by_moving(target: Target, fit: Fit, source: int, lag: int) -> Delay:
     """For a link that needs no filter, or that none describes: move its largest term."""
     lags, lead = target.reading.lags, fit.lead(source)
     delays = np.union1d(lags.short, lags.around(lag))
-    moved = [tuple(f._replace(lag=d) if f.node == source else f for f in lead) for d in delays]
+    terms = [moved(lead, source, each) for each in delays.tolist()]
     scan = Scan(target, target.fit([term for term in fit.terms if not has_node(term, source)]))
-    return _best(delays, lags.prior(delays) - scan.gains(target.columns(moved)))
+    return _best(delays, lags.prior(delays) - scan.gains(target.columns(terms)))
 
 
 def _by_filters(
     target: Target, fit: Fit, source: int, lag: int, shock: Floats | None, delays: Ints, order: int
 ) -> Floats:
-    """The penalised deviance at each delay, with C of that `order`, by alternating least squares."""
+    """The penalised deviance at each delay, with C of that `order`."""
     data, node, position = target.data, target.node, target.data.recording.position
     orders = [each for each in _ORDERS if each <= longest_order(position)]
     depth, rows = orders[-1] + order + 1, thinned(target.rows, _ROWS, C.order)

@@ -61,7 +61,7 @@ def _courses(target: Target) -> list[Offer]:
     if SHIFTS in allow_for and pool.offer(swept := offers.sweep(target.cleaned, target.rows)):
         start = [0, 1, *(pool.places[each.term] for each in swept)]
         chosen = min(pool.best(chosen), pool.best(start), key=pool.criterion)
-    for _ in range(C.rows_per_term):
+    for _ in range(C.few):
         chosen = pool.best(chosen)
         residual = unexplained(target.cleaned, pool.table(chosen))
         if not pool.offer(offers.courses_in(residual, target.rows, allow_for)):

@@ -17,7 +17,8 @@ class Fit:
     """`future` regressed on a constant and the `table` of the `terms`, with Huber's weights.
 
     The fit starts from the `cleaned` future. `left` is what it leaves, and `residual` the same,
-    clipped at `reach` standard deviations. Residuals that are fewer than `horizon` rows apart may correlate.
+    clipped at `reach` standard deviations; `clipped` is the future that would leave that.
+    Residuals that are fewer than `horizon` rows apart may correlate.
     """
 
     def __init__(

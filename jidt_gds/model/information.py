@@ -11,10 +11,10 @@ import numpy as np
 from scipy import special
 
 from ..arrays import Floats, Ints
-from ..testing.means import standard_error
 from .constants import C
 from .density import log_density
 from .fit import Fit
+from .means import standard_error
 from .regression import TINY
 from .target import Target
 

@@ -14,7 +14,7 @@ from .scan import Scan
 from .target import Target
 from .terms import BOUNDED, COMMON, CYCLE, INNOVATION, LEVEL, TIME, Factor, Term
 
-_ROWS_PER_WAVE, _FIRST_WAVES = 50, 8
+_ROWS_PER_WAVE = 50
 
 
 class Menu:
@@ -76,8 +76,8 @@ class Menu:
         # The largest parents are the likeliest to show their curves.
         leads = [*{f.node: Factor(f.node, f.lag, BOUNDED) for f in read}.values()]
         leads.sort(key=lambda x: fit.sizes[fit.places(x.node)].max())
-        for x in (leads := leads[-C.rows_per_term :]) if target.reading.curves else ():
-            others, n_waves = [y for y in leads if y != x], min(self._n_waves, _FIRST_WAVES)
+        for x in (leads := leads[-C.few :]) if target.reading.curves else ():
+            others, n_waves = [y for y in leads if y != x], min(self._n_waves, C.few)
             new += offers.source_terms(x.node, lags.around(x.lag), lags, self.own, False)
             new += offers.parent_curves(x, self._state[:1], others, lags, n_waves)
         return self.promising(sorted(new, key=lambda each: each.term), scan, chosen)
@@ -85,7 +85,7 @@ class Menu:
     def curves(self, chosen: list[int]) -> list[Offer]:
         """Of the newest two values at first, and of more once one has been chosen."""
         if not any(CURVES in self.pool.offers[i].owners for i in chosen):
-            return offers.own_curves(self._state[:2], min(self._n_waves, _FIRST_WAVES))
+            return offers.own_curves(self._state[:2], min(self._n_waves, C.few))
         size = max(2, int(np.cbrt(len(self._target.rows) / 4)))
         return offers.own_curves(self._state[:size], self._n_waves)
 

@@ -9,8 +9,6 @@ from .regression import RIDGE, unexplained
 from .target import Target
 from .terms import Columns, Factor, Term
 
-_ORDER = 8
-
 
 def asymmetry(
     target: Target, source: int, lag: int, courses: list[Term], robustness: float
@@ -25,7 +23,7 @@ def asymmetry(
     data, position = target.data, target.data.recording.position
     if lag > C.order:
         return np.inf, 0
-    most = max(lag, min(_ORDER, longest_order(position)))
+    most = max(lag, min(C.few, longest_order(position)))
     columns = Columns(data, rows := target.rows[position[target.rows] >= most])
     lagged = [(Factor(node, each),) for each in range(most + 1) for node in (source, target.node)]
     table = unexplained(columns(lagged), columns(courses))
@@ -41,7 +39,7 @@ def asymmetry(
         forth = _misfit(forward[1::2, 1::2], 1) - _misfit(forward[1:, 1:], 1)
         weight = (len(rows) - 2 * order) * robustness
         saved = weight * (pooled - (free + other) / 2) - min(weight * back, 2 * order)
-        fits.append((len(rows) * free + 2 * 2 * C.own_cost * order, saved, forth / 2))
+        fits.append((len(rows) * free + 4 * C.own_cost * order, saved, forth / 2))
     return min(fits)[1:]
 
 

@@ -9,23 +9,23 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
-from .fit import Fit
 from .prepared import Units
 from .scales import LINEAR, Scale
 from .terms import INNOVATION, TIME, WAVE, Factor, Term, from_lists, name_of
 
 
 class Equation(NamedTuple):
-    """Of standardised series. The constant is the first coefficient, and the covariance is HC3."""
+    """Of standardised series. The constant is the first coefficient, and the covariance is HC3.
+
+    `slopes` has a row for each factor of each term: the term's mean slope in that factor's series,
+    standardised and in the data's units.
+    """
 
     terms: list[Term]
     coefficients: Floats
     covariance: Floats
-
-    @classmethod
-    def of(cls, fit: Fit) -> Self:
-        scores = fit.whiten.T @ (fit.basis * fit.left_out)
-        return cls(fit.terms, fit.coefficients, scores @ scores.T)
+    slopes: Floats
+    n_rows: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +38,6 @@ class Model:
         with_possible: With the possible links too.
         shocks: The covariance of what `equations` leave.
         skill: By node, R² on rows left out of the fit, without its parents and with them.
-        n_samples: The length of the recording, over which trends run.
     """
 
     nodes: list[Hashable]
@@ -47,11 +46,10 @@ class Model:
     with_possible: list[Equation]
     shocks: Floats
     skill: Floats
-    n_samples: int
 
     @cached_property
     def terms(self) -> pd.DataFrame:
-        """One row for each term: its `target`, its name, its `coefficient` and its standard `error`.
+        """A row for each term: its `target`, its name, its `coefficient` and its standard `error`.
 
         Each series is measured from its mean, in its own units, or on its logarithmic scale.
         """
@@ -118,23 +116,19 @@ class Model:
                 ]
                 for name in ("equations", "with_possible")
             },
-            **{name: getattr(self, name) for name in ("shocks", "skill", "n_samples")},
+            **{name: getattr(self, name) for name in ("shocks", "skill")},
         }
 
     @classmethod
     def from_lists(cls, nodes: list[Hashable], saved: Mapping[str, Any]) -> Self:
+        def equation(each: Mapping[str, Any]) -> Equation:
+            coefficients, covariance = np.array(each["coefficients"]), np.array(each["covariance"])
+            terms, slopes = from_lists(each["terms"]), np.reshape(each["slopes"], (-1, 2))
+            return Equation(terms, coefficients, covariance, slopes, each["n_rows"])
+
         units = [
-            Units(Scale(*u["scale"]), u["mean"], u["spread"], np.array(u["taps"]))
-            for u in saved["units"]
+            Units(**each | {"scale": Scale(*each["scale"]), "taps": np.array(each["taps"])})
+            for each in saved["units"]
         ]
-        equations, with_possible = (
-            [
-                Equation(
-                    from_lists(e["terms"]), np.array(e["coefficients"]), np.array(e["covariance"])
-                )
-                for e in saved[name]
-            ]
-            for name in ("equations", "with_possible")
-        )
-        shocks, skill = np.array(saved["shocks"]), np.array(saved["skill"])
-        return cls(nodes, units, equations, with_possible, shocks, skill, saved["n_samples"])
+        kept, wider = ([*map(equation, saved[name])] for name in ("equations", "with_possible"))
+        return cls(nodes, units, kept, wider, np.array(saved["shocks"]), np.array(saved["skill"]))

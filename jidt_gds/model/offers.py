@@ -13,6 +13,7 @@ from .constants import C
 from .regression import TINY, centred
 from .terms import (
     BOUNDED,
+    BUMP,
     CYCLE,
     DECAY,
     EVENTS,
@@ -27,7 +28,6 @@ from .terms import (
     WAVE,
     Factor,
     Term,
-    BUMP,
     of_time,
 )
 
@@ -69,6 +69,12 @@ class Lags(NamedTuple):
     first: int
     last: int
 
+    @classmethod
+    def within(cls, position: Ints, first: int) -> "Lags":
+        """Those that are searched unless the user says otherwise: up to a quarter of a trial."""
+        length = int(np.median(np.diff(np.flatnonzero(position == 0), append=len(position))))
+        return cls(first, first - 1 + max(1, min(length // 4, C.longest_lag)))
+
     @property
     def short(self) -> range:
         return range(self.first, min(self.last + 1, self.first + C.short_lags))
@@ -107,9 +113,8 @@ def source_terms(
     """A source's forms at the lags `at`. `own` are factors for products, or None for no curves."""
     for lag in at:
         x = Factor(node, lag, BOUNDED)
-        terms = [
-            (x._replace(shape=shape),) for shape in [LEVEL, INNOVATION] + [EVENTS] * int(events)
-        ]
+        shapes = [LEVEL, INNOVATION] + [EVENTS] * int(events)
+        terms: list[Term] = [(x._replace(shape=shape),) for shape in shapes]
         terms += [] if own is None else [(x, other) for other in (x, *own)]
         for term in terms:
             plain = term[0].shape == LEVEL
@@ -147,13 +152,19 @@ def product(x: Factor, y: Factor, lags: Lags, n_partners: int = 1) -> Offer:
 def trends(n_samples: int) -> list[Offer]:
     degrees = range(1, min(C.order, 1 + n_samples // C.order) + 1)
     return [
-        Offer((Factor(TIME, 0, TREND, k),), C.time_cost if k <= 2 * 2 else C.own_cost, (TREND,), 2 * np.log(k)) for k in degrees
+        Offer(
+            (Factor(TIME, 0, TREND, k),),
+            C.time_cost if k < C.short_lags else C.own_cost,
+            (TREND,),
+            2 * np.log(k),
+        )
+        for k in degrees
     ]
 
 
 def cycle(residual: Floats, rows: Ints) -> list[Offer]:
     """The harmonics of the residual's strongest line, whose search costs as a choice among rows."""
-    spread, padding = np.zeros(rows[-1] + 1 - rows[0], np.float32), 2 * C.rows_per_term
+    spread, padding = np.zeros(rows[-1] + 1 - rows[0], np.float32), 2 * C.few
     spread[rows - rows[0]] = residual
     size = fft.next_fast_len(padding * len(spread) if len(rows) < C.most_rows else len(spread))
     power, first = np.abs(fft.rfft(spread, size)) ** 2, 2 * size // len(spread)
@@ -225,21 +236,27 @@ def sweep(series: Floats, rows: Ints) -> list[Offer]:
     offers = [Offer((each,), C.source_cost, ((STEP, first),), C.own_cost) for each in settling]
     if n < _GRID:
         return offers
-    means = np.add.reduceat(series, starts := np.arange(_GRID) * n // _GRID) / np.diff(starts, append=n)
+    means = np.add.reduceat(series, starts := np.arange(_GRID) * n // _GRID) / np.diff(
+        starts, append=n
+    )
     atoms, table = _sweeps()
     shape, place, width = atoms[int(np.abs(table @ means).argmax())]
     step = (rows[-1] - first) / _GRID
     for moved, wider in (0, 1), (-1, 1), (1, 1), (0, _RATIO), (0, 1 / _RATIO):
-        factor = Factor(TIME, first + int((place + moved + 0.5) * step), shape, round(width * wider * step, 1))
+        factor = Factor(
+            TIME, first + int((place + moved + 0.5) * step), shape, round(width * wider * step, 1)
+        )
         offers.append(Offer((factor,), C.own_cost, ((shape, place),), 2 * np.log(len(atoms))))
     return offers
 
 
 @cache
 def _sweeps() -> tuple[list[tuple[str, int, float]], Floats]:
-    widths = 2 * _RATIO ** np.arange(C.rows_per_term)
+    widths = 2 * _RATIO ** np.arange(C.few)
     atoms = [(s, i, w) for s in (STEP, BUMP) for i in range(_GRID) for w in widths.tolist()]
-    table = centred(np.array([of_time(Factor(TIME, i, s, w), np.arange(_GRID), _GRID) for s, i, w in atoms]))
+    table = centred(
+        np.array([of_time(Factor(TIME, i, s, w), np.arange(_GRID), _GRID) for s, i, w in atoms])
+    )
     return atoms, table / np.linalg.norm(table, axis=1, keepdims=True)
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -19,12 +20,22 @@ from .trials import without_trial_effects
 
 
 class Units(NamedTuple):
-    """A standardised series is (`scale`(value) - `mean`) / `spread`; `taps` whiten it."""
+    """A standardised series is (`scale`(value) - `mean`) / `spread`; `taps` whiten it.
+
+    The recorded values ran from `low` to `high`.
+    """
 
     scale: Scale
     mean: float
     spread: float
     taps: Floats
+    low: float = np.nan
+    high: float = np.nan
+
+    def slope(self, level: Floats) -> Floats | float:
+        """The data's units in one standard deviation, at each standardised `level`."""
+        stretch = np.cosh(self.mean + self.spread * level) if self.scale.kind == LOGARITHMIC else 1
+        return self.spread * self.scale.width * stretch
 
     @property
     def size(self) -> float:
@@ -110,7 +121,7 @@ class Prepared:
     @property
     def fft_size(self) -> int:
         n_samples = self.level.shape[1]
-        return int(fft.next_fast_len(n_samples + min(n_samples, C.longest_lag), real=True))
+        return int(fft.next_fast_len(n_samples + min(n_samples, 10 * C.longest_lag), real=True))
 
     def part(self, recording: Recording, kept: Bools) -> "Prepared":
         """Some samples, without preparing them again. `recording` may have a narrower mask."""
@@ -125,7 +136,18 @@ def symbols(recording: Recording) -> Prepared:
     """Codes stay as they are, since they have no outliers and no scale."""
     values, none = z_scores(recording.values).T, np.zeros(len(recording.names))
     level, units = np.nan_to_num(values), [Units(Scale(), 0, 1, np.ones(1))] * len(values)
-    return Prepared(recording, units, values, level, level, none, none, none > 0, _n_values(recording.values), [])
+    return Prepared(
+        recording,
+        units,
+        values,
+        level,
+        level,
+        none,
+        none,
+        none > 0,
+        _n_values(recording.values),
+        [],
+    )
 
 
 def prepared(recording: Recording, period: float | None = None) -> Prepared:
@@ -144,29 +166,31 @@ def prepared(recording: Recording, period: float | None = None) -> Prepared:
         series[:], own[:] = scale(series), scale(own)
         scales.append(scale)
     excess, means = values - clipped, np.nanmean(clipped, axis=0)
-    spreads = np.nanstd(clipped, axis=0)
-    left, counts, names = _without_trials(without_period(recording.with_values(clipped), period))
-    if recording.groups is None:
-        spreads = np.nanstd(left, axis=0) + TINY
+    whole = without_period(recording.with_values(clipped), period)
+    left, spreads, (n_fitted, n_slow), names = _without_trials(whole)
     left = z_scores(left).T
-    own_pasts = [_own_past(series, position, count) for series, count in zip(left, n_values, strict=True)]
-    level, innovation = (np.array([each[i] for each in own_pasts]) for i in range(2))
-    taps = [each[-1] for each in own_pasts]
+    level, innovation, taps = zip(*map(_own_past, left, repeat(position), n_values), strict=True)
+    ranges = (ends(recording.values, axis=0).tolist() for ends in (np.nanmin, np.nanmax))
     return Prepared(
         replace(recording.with_values(left.T), notes=[*recording.notes, *notes]),
-        [*map(Units, scales, means.tolist(), spreads.tolist(), taps)],
+        [*map(Units, scales, means.tolist(), spreads.tolist(), taps, *ranges)],
         left + (excess / spreads).T,
-        level,
-        innovation,
-        *counts,
+        np.array(level),
+        np.array(innovation),
+        n_fitted,
+        n_slow,
         in_sum,
         n_values,
         names,
     )
 
 
-def _without_trials(recording: Recording) -> tuple[Floats, Floats, list[str]]:
-    """Each group loses its own effects, and then has unit variance and even gains."""
+def _without_trials(recording: Recording) -> tuple[Floats, Floats, Floats, list[str]]:
+    """Each group loses its own effects, and then has unit variance and even gains.
+
+    Also gives each series' spread within groups, the counts of what was fitted, and its names.
+    """
+    squares = np.zeros(len(recording.names))
     left, counts, names = recording.values.copy(), np.zeros((2, len(recording.names))), []
     groups = np.zeros(recording.n_trials, int) if recording.groups is None else recording.groups
     for group in np.unique(groups):
@@ -175,6 +199,7 @@ def _without_trials(recording: Recording) -> tuple[Floats, Floats, list[str]]:
         series = (varying := part.values[:, part.varies]) - np.nanmean(varying, axis=0)
         effects = without_trial_effects(series.T, part)
         for node, found in zip(np.flatnonzero(part.varies), effects, strict=True):
+            squares[node] += np.nansum(found.left**2)
             if recording.groups is not None:
                 even = found.left / _gains(found.left, part)
                 # What was fitted took its share of the noise with it, more so from fewer trials.
@@ -183,7 +208,8 @@ def _without_trials(recording: Recording) -> tuple[Floats, Floats, list[str]]:
             left[samples, node] = found.left
             counts[:, node] += found.n_fitted, found.n_slow
             names += found.names
-    return left, counts, [*dict.fromkeys(names)]
+    spreads = np.sqrt(squares / np.count_nonzero(~np.isnan(left), axis=0)) + TINY
+    return left, spreads, counts, [*dict.fromkeys(names)]
 
 
 def _gains(series: Floats, recording: Recording) -> Floats:
@@ -194,10 +220,8 @@ def _gains(series: Floats, recording: Recording) -> Floats:
     half: Ints = (2 * trial + (2 * position > np.bincount(trial)[trial]))[used]
     sums, counts = (np.bincount(half, each, 2 * recording.n_trials) for each in (steps[used], None))
     whole = (sums > 0).reshape(-1, 2).all(axis=1)
-    sizes, gains = (
-        np.log((sums / np.maximum(counts, 1)).reshape(-1, 2)[whole]),
-        np.zeros(len(whole)),
-    )
+    sizes = np.log((sums / np.maximum(counts, 1)).reshape(-1, 2)[whole])
+    gains = np.zeros(recording.n_trials)
     if len(sizes) > 1:
         both = sizes.mean(axis=1) - sizes.mean()
         gains[whole] = both * max(0, 1 - np.var(np.diff(sizes) / 2) / (both.var() + TINY))
@@ -211,7 +235,9 @@ def _n_values(values: Floats) -> Ints:
 def _own_past(series: Floats, position: Ints, n_values: int) -> tuple[Floats, Floats, Floats]:
     """The series' level, its innovations, and the filter that gives those."""
     most, given = longest_order(position), series
-    for _ in range(C.short_lags * int(n_values >= FEWEST_VALUES)):  # large glitches hide smaller ones
+    for _ in range(
+        C.short_lags * int(n_values >= FEWEST_VALUES)
+    ):  # large glitches hide smaller ones
         found = glitches(series, position, whitening_filter(series, position, min(most, 2)))
         if not found.any():
             break

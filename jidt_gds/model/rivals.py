@@ -15,14 +15,13 @@ from .mixing import asymmetry
 from .offers import HIDDEN, MIXING, NOISE
 from .regression import TINY, centred
 from .selection import Choice
-from .shocks import LOG, follows_shocks
+from .shocks import follows_shocks
 from .target import Target
 from .terms import COMMON, TIME, Factor, Term, has_node, is_linear, nodes_in, taps_of
 from .whittle import Coefficient, Whittle
 
 Pair = tuple[int, int]
-_NODES = 8
-"""The most that are fitted together."""
+_UNSEEN = 5
 
 
 class Objection(NamedTuple):
@@ -33,7 +32,7 @@ class Objection(NamedTuple):
 
 
 class Contest:
-    """Sets the links of the chosen equations against the rivals. A link costs the evidence `needed`.
+    """Sets the chosen links against their rivals. A link costs the evidence `needed`.
 
     Attributes:
         residuals: By node and sample, clipped, and 0 without a row.
@@ -71,12 +70,12 @@ class Contest:
             and self._reading.lags.first == 1
             and {NOISE, HIDDEN} & {*self._reading.allow_for}
         ):
-            nodes = self._around(*waiting[0])[:_NODES]
+            nodes = self._around(*waiting[0])[: C.few]
             inside = [pair for pair in pairs if set(pair) <= set(nodes)]
             settled = {
                 pair
                 for pair in inside
-                if pair == waiting[0] or set(self._around(*pair)[: _NODES // 2]) <= set(nodes)
+                if pair == waiting[0] or set(self._around(*pair)[: C.few // 2]) <= set(nodes)
             }
             found |= {
                 pair: each
@@ -112,7 +111,7 @@ class Contest:
         return bool(curves > max(choice.worths[source].value, C.scale_gain))
 
     def _around(self, source: int, target: int) -> list[int]:
-        """The pair, and then the nodes that are related to both ends, the most strongly linked first.
+        """The pair, and then the nodes that are related to both, the most strongly linked first.
 
         A small network is fitted whole.
         """
@@ -120,7 +119,7 @@ class Contest:
         related = ((linked > 0) | self.shares[[source, target]]).all(axis=0)
         weights = (
             related * (1 + linked[1] + linked[0] / 2)
-            + (len(related) <= _NODES) * self.shares.diagonal()
+            + (len(related) <= C.few) * self.shares.diagonal()
         )
         weights[[source, target]] = np.inf
         return [node for node in np.argsort(-weights, kind="stable").tolist() if weights[node]]
@@ -138,10 +137,10 @@ class Contest:
             for pair in pairs
             if pair in ends
         }
-        losses = whittle.losses(plain, every, [*groups.values()])
+        plain_losses = whittle.losses(plain, every, [*groups.values()])
         costs = {
             p: self._cost(*p, loss, group.sum())
-            for (p, group), loss in zip(groups.items(), losses, strict=True)
+            for (p, group), loss in zip(groups.items(), plain_losses, strict=True)
         }
         groups = {pair: group for pair, group in groups.items() if costs[pair] > 0}
         # Where no shocks correlate, a latent part could tie only by a coincidence of its loads.
@@ -149,18 +148,7 @@ class Contest:
         best, found = plain.deviance + slack, dict[Pair, Objection]()
         for name, latent in self._latents(whittle) if groups else ():
             deviance, losses = _eliminate(whittle, plain.values, latent, groups, costs)
-            total = deviance + C.rival_cost * len(latent.start) - sum(map(costs.get, losses))
-            for s, t in groups:
-                LOG.append(
-                    dict(
-                        ev=self._choices[t].worths[s].evidence,
-                        cost=costs[s, t],
-                        **{
-                            type(latent).__name__: total - plain.deviance,
-                            type(latent).__name__[0] + "l": losses.get((s, t)),
-                        },
-                    )
-                )
+            total = deviance + C.own_cost * len(latent.start) - sum(costs[p] for p in losses)
             if total < best:
                 best, close = total, total > plain.deviance - 2 * C.tie
                 found = {
@@ -188,17 +176,17 @@ class Contest:
         )
 
     def _cost(self, source: int, target: int, loss: float, n_terms: int) -> float:
-        """What a link must still save beside a rival: enough to pass a test, or half of what it did.
+        """What a link must save beside a rival: enough to pass a test, or half of what it did.
 
         Without a rival it saves `loss`. If that is far less than in its equation, the rest lies in
         curves or in what time took from the source, and no rival can have it.
         """
         evidence, value, weight, _ = self._choices[target].worths[source]
         saved = (scale := 2 * len(self._targets[target].rows)) * value
-        if loss * C.seen < saved:
+        if loss * _UNSEEN < saved:
             return loss - (evidence - self._needed) * scale / weight
-        passing = special.chdtri(n_terms, special.chdtrc(1, self._needed + C.extra))
-        return float(min(passing * scale / weight, C.half * max(loss, saved)))
+        passing = special.chdtri(n_terms, special.chdtrc(1, self._needed + C.own_cost))
+        return float(min(passing * scale / weight, max(loss, saved) / 2))
 
     def _latents(self, whittle: Whittle) -> Iterator[tuple[str, Latent]]:
         if NOISE in self._reading.allow_for:
@@ -249,7 +237,6 @@ class Contest:
         saved, shown = asymmetry(
             target, source, choice.lag(source), sorted(courses), weight / (2 * len(target.rows))
         )
-        LOG.append(dict(ev=evidence, asym=saved, z=self.shared[source, node]))
         # Nor can it explain a link that shows only once the target's curves are taken out.
         return saved < C.mixing_cost and (shown > value / 2 or not self._is_curved(source, node))
 

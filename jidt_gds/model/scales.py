@@ -30,8 +30,9 @@ class Scale(NamedTuple):
         x = (values - self.centre) / self.width
         if self.kind == UNWRAPPED:
             x[~np.isnan(x)] = np.unwrap(x[~np.isnan(x)])
-        shapes = {LOGARITHMIC: np.arcsinh, ANGLE: _wrapped, SINE: np.sin}
-        return np.asarray(shapes[self.kind](x)) if self.kind in shapes else x
+        if self.kind == ANGLE:
+            return _wrapped(x)
+        return np.arcsinh(x) if self.kind == LOGARITHMIC else np.sin(x) if self.kind == SINE else x
 
 
 def best_scale(series: Floats, position: Ints) -> Scale:

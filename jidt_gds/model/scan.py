@@ -10,7 +10,7 @@ from ..arrays import Floats, Ints
 from . import offers
 from .constants import C
 from .fit import Fit
-from .offers import Offer
+from .offers import Lags, Offer
 from .regression import RIDGE, TINY, thinned
 from .target import Target
 from .terms import BOUNDED, STEP, TREND, Factor, Term
@@ -81,7 +81,7 @@ class Scan:
             for s, i in zip(sources, gains.argmax(axis=0), strict=True)
         ]
         found: dict[int, Worth] = {}
-        for worth in sorted(self.worths([*best, *self._long_lags(nodes, own)])):
+        for worth in sorted(self.worths([*best, *self.long_lags(nodes, lags, own)])):
             found[worth.term[0].node] = worth
         return found
 
@@ -96,10 +96,14 @@ class Scan:
         for each, value, weight in zip(offered, values.tolist(), weights.tolist(), strict=True):
             yield Worth(weight * value - each.price, value, weight, each.term)
 
-    def _long_lags(self, nodes: Ints, own: Sequence[Factor] | None) -> Iterator[Offer]:
+    def long_lags(self, nodes: Ints, lags: Lags, own: Sequence[Factor] | None) -> Iterator[Offer]:
         """Where a source's level, innovation or square correlates most with the residual."""
-        lags, data = self.target.reading.lags, self.target.data
-        if not len(long := np.arange(lags.short.stop, lags.last + 1)):
+        data = self.target.data
+        if not len(
+            long := np.arange(
+                min(lags.short.stop, self.target.reading.lags.short.stop), lags.last + 1
+            )
+        ):
             return
         spread = self.target.spread(self.residual / (np.linalg.norm(self.residual) + TINY))
         products = data.spectra[nodes, : 2 + (own is not None)] * fft.rfft(

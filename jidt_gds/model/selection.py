@@ -11,7 +11,7 @@ from .target import Target
 from .terms import TIME, Factor, Term, nodes_in
 
 ALL = -2
-_ROUNDS, _SOURCES_AT_ONCE = 24, 8
+_ROUNDS = 24
 
 
 class Choice(NamedTuple):
@@ -122,7 +122,7 @@ class Selection:
             hopeful = self._needed / 3 - C.own_cost
             best = {
                 s: scanned[s].term
-                for s in others[:_SOURCES_AT_ONCE]
+                for s in others[: C.few]
                 if scanned[s].evidence > (self._needed if s in tried else hopeful)
             }
             tried |= best.keys()
@@ -148,8 +148,8 @@ class Selection:
         """
         pool, chosen, lags = self.pool, self.chosen, self.target.reading.lags.short
         blocks = ([pool.places[Factor(s, lag),] for lag in lags] for s in sources)
-        saved = lambda block: (pool.misfit(chosen) - pool.misfit(chosen + block)) * pool.freedom
-        start = [i for block in blocks if saved(block) > self._needed + C.own_cost for i in block]
+        most = pool.misfit(chosen) - (self._needed + C.own_cost) / max(pool.freedom, 1)
+        start = [i for block in blocks if pool.misfit(chosen + block) < most for i in block]
         starts = [chosen, self._menu.start + start] if start else [chosen]
         return min(map(self._best, starts), key=pool.criterion)
 
@@ -160,9 +160,7 @@ class Selection:
         scanned = self.scan.best(others, self._menu.own)
         others.sort(key=lambda source: -scanned[source].evidence)
         best = {
-            s: scanned[s].term
-            for s in others[:_SOURCES_AT_ONCE]
-            if scanned[s].evidence > self._needed / 2
+            s: scanned[s].term for s in others[: C.few] if scanned[s].evidence > self._needed / 2
         }
         if not best:
             return {}
@@ -171,7 +169,7 @@ class Selection:
         return {source: self._worths[source] for source in self._prune(set(others))}
 
     def _prune(self, sources: set[int]) -> dict[int, list[int]]:
-        """Bar the weakest of these parents while it fails. Gives the best choice without each other.
+        """Bar the weakest of these parents while it fails. Gives the best choice without each.
 
         The target's own past, time and the other parents may all take up what a source leaves.
         """
@@ -208,7 +206,7 @@ class Selection:
                     worth.weight < pool.freedom
                     or worth.evidence <= self._needed < worth.weight * worth.value
                 ):
-                    # Where variances differ, its other terms may be ones of chance, and cost it dear.
+                    # Where variances differ, terms of chance may hide what one term shows.
                     scan = Scan(self.target, self.target.fit(pool.terms(rest), pool.table(rest)))
                     if (single := scan.best([source], self._menu.own)[source]) > worth:
                         worth = single._replace(value=worth.value)
@@ -222,7 +220,7 @@ class Selection:
     def _worth(
         self, source: int, chosen: list[int], others: list[int], rest: list[int], robustness: float
     ) -> Worth:
-        """`others` are the `chosen` terms without the source's, and `rest` what stands in for all."""
+        """`others` are the `chosen` terms less the source's, and `rest` the best without it."""
         pool, spare = self.pool, max(self.pool.freedom - len(chosen), 1)
         misfit, whole, price = pool.misfit(rest), pool.misfit(chosen), pool.price(others)
         value = misfit - (whole if rest is others else pool.misfit(sorted({*chosen, *rest})))

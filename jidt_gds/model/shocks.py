@@ -56,15 +56,4 @@ def follows_shocks(
     with_link, without = (
         pool.criterion(pool.best(start, np.array(barred))) for barred in (shocks, link)
     )
-    LOG.append(
-        dict(
-            ev=choice.worths[source].evidence,
-            shocks=without - with_link,
-            up=len(upstream),
-            down=len(downstream),
-        )
-    )
     return without < with_link + (-C.tie if upstream else needed)
-
-
-LOG = []

@@ -44,7 +44,7 @@ def rows_of(data: Prepared, node: int, reading: Reading) -> Ints:
 
 
 class Target:
-    """`cleaned` is the future without its outliers. Of very many rows it keeps some, unless `whole`."""
+    """`cleaned` is the future without its outliers. Very many rows are thinned, unless `whole`."""
 
     def __init__(self, data: Prepared, node: int, reading: Reading, whole: bool = False) -> None:
         self.data, self.node, self.reading = data, node, reading

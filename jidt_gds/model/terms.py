@@ -15,7 +15,20 @@ LEVEL, MEAN, INNOVATION = LINEAR_SHAPES = "level", "mean", "innovation"
 EVENTS, BOUNDED, WAVE, SHOCK = "events", "bounded", "wave", "shock"
 TREND, CYCLE, PHASE, COMMON = "trend", "cycle", "phase", "common"
 STEP, BUMP, DECAY, PULSE = "step", "bump", "decay", "pulse"
-SHAPES = (*LINEAR_SHAPES, EVENTS, BOUNDED, WAVE, TREND, CYCLE, PHASE, COMMON, STEP, BUMP, DECAY, PULSE)
+SHAPES = (
+    *LINEAR_SHAPES,
+    EVENTS,
+    BOUNDED,
+    WAVE,
+    TREND,
+    CYCLE,
+    PHASE,
+    COMMON,
+    STEP,
+    BUMP,
+    DECAY,
+    PULSE,
+)
 
 
 class Factor(NamedTuple):
@@ -45,6 +58,10 @@ def has_node(term: Term, node: int) -> bool:
 
 def nodes_in(terms: Iterable[Term]) -> set[int]:
     return {factor.node for term in terms for factor in term}
+
+
+def moved(term: Term, node: int, lag: int) -> Term:
+    return tuple(each._replace(lag=lag) if each.node == node else each for each in term)
 
 
 def from_lists(lists: Iterable[Iterable[Sequence[Any]]]) -> list[Term]:
@@ -133,8 +150,7 @@ class Columns:
             first = self.read(data.level, node, lag + int(size))
             return np.asarray((newest - oldest + missing * first) / size)
         if shape == WAVE:
-            turns = self.read(data.bounded, node, lag) * (size / (2 * C.huber_bound)) + size / 2
-            return np.asarray(np.cos(np.pi * turns.astype(np.float32)))
+            return shaped(self.read(data.level, node, lag).astype(np.float32), size)
         if shape in (LEVEL, INNOVATION, EVENTS, BOUNDED, SHOCK):
             return np.asarray(self.read(getattr(data, shape), node, lag))
         if shape == COMMON:
@@ -142,6 +158,12 @@ class Columns:
         if shape == TREND and data.level.shape[1] <= C.most_rows:
             return np.asarray(self.read(data.trends, int(size), 0))
         return of_time(factor, self.rows, data.level.shape[1])
+
+
+def shaped(values: Floats, wave: Any) -> Floats:
+    """The values, bounded; or that cosine `wave` over their bounds, where its number is not 0."""
+    bounded = values.clip(-C.huber_bound, C.huber_bound)
+    return np.where(wave, np.cos((bounded / C.huber_bound + 1) * (np.pi / 2 * wave)), bounded)
 
 
 def of_time(factor: Factor, time: Ints, n_samples: int) -> Floats:

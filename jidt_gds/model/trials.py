@@ -60,7 +60,7 @@ def _without(series: Floats, recording: Recording, responds: bool | None) -> Tri
         needed = special.fdtri(size, spare, 1 - C.level) * (
             1 + 2 * (name == _SLOPE or (short and name not in (_OFFSET, _RESPONSE)))
         )
-        needed *= 1 + 2 * 2 * size / spare  # the more of the data it takes, the clearer it must be
+        needed *= 1 + 4 * size / spare  # the more of the data it takes, the clearer it must be
         if taken := bool(spare > size and (ratio > needed if sure is None else sure)):
             counts = found.n_fitted + size, found.n_slow + size * slow
             found = TrialEffects(found.left - effect, [*found.names, name], *counts)

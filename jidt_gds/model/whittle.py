@@ -1,6 +1,7 @@
 """A few nodes' linear terms, with or without a latent part, fitted by Whittle's likelihood."""
 
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -55,10 +56,7 @@ class Whittle:
         count = waves.shape[1]
         edges = np.unique((count * np.linspace(0, 1, _BINS) ** 2).astype(int))
         products = np.array(
-            [
-                (part := waves[:, a:b]) @ _h(part) / (b - a)
-                for a, b in zip(edges, edges[1:], strict=False)
-            ]
+            [(part := waves[:, a:b]) @ _h(part) / (b - a) for a, b in pairwise(edges)]
         )
         self.angles = np.pi * (edges[:-1] + edges[1:] + 1) / size
         self._weights = np.diff(edges) * n_rows.min() / count
@@ -123,7 +121,7 @@ class Whittle:
     def _evaluate(self, values: Floats, latent: Latent | None) -> Solution:
         try:
             transfer, driven, own = self._linear(values)
-            added, u, w = latent(values[len(self.start) :]) if latent else [own[:, :, :0]] * (1 + 2)
+            added, u, w = latent(values[len(self.start) :]) if latent else [own[:, :, :0]] * 3
             factor = np.linalg.cholesky(own + added @ _h(added))
         except np.linalg.LinAlgError:
             return Solution(np.inf, values)

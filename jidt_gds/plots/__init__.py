@@ -1,5 +1,6 @@
 """Pictures of networks and their evidence. Each plot takes `ax=None` and returns the Axes."""
 
+from .answers import plot_response, plot_spectrum
 from .canvas import picture_format, save_plot
 from .curves import plot_local, plot_profile
 from .matrix import plot_matrix
@@ -15,5 +16,7 @@ __all__ = [
     "plot_null",
     "plot_over_time",
     "plot_profile",
+    "plot_response",
+    "plot_spectrum",
     "save_plot",
 ]

@@ -13,6 +13,7 @@ from ..graphs.labels import printable
 
 # From Okabe and Ito's palette, which readers with colour blindness can tell apart.
 BLUE, VERMILION, GREEN = "#0072B2", "#D55E00", "#009E73"
+ORANGE, PURPLE = "#E69F00", "#CC79A7"
 GREY, PALE = "#777777", "#CFE3F0"
 
 

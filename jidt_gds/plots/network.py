@@ -1,8 +1,8 @@
 """A network, drawn so that no line passes behind a node."""
 
 import textwrap
-from collections.abc import Hashable, Mapping
-from typing import Any
+from collections.abc import Hashable, Iterator, Mapping
+from typing import Any, NamedTuple
 
 import networkx as nx
 import numpy as np
@@ -14,7 +14,7 @@ from ..graphs import GraphLike, as_digraph
 from ..graphs.comparison import side_by_side
 from ..graphs.labels import LagUnit, lag_unit
 from ..graphs.learned import LearnedGraph
-from .canvas import BLUE, GREEN, GREY, VERMILION, short_name
+from .canvas import BLUE, GREEN, GREY, ORANGE, PURPLE, VERMILION, short_name
 from .layout import arranged, given_places
 from .routes import Router, label_places
 from .sheet import Sheet, half_size
@@ -29,7 +29,11 @@ SIGNS: dict[str, dict[str, Any]] = {
     "negative": {"color": VERMILION, "linestyle": "-", "hollow": True},
     "not monotone": {"color": "0.15", "linestyle": "-"},
 }
-UNDIRECTED: dict[str, Any] = {"color": GREEN, "linestyle": "--"}
+OTHERS: dict[str, dict[str, Any]] = {
+    "possible": {"color": PURPLE, "linestyle": ":"},
+    "no direction": {"color": GREEN, "linestyle": "--"},
+    "no direction, negative": {"color": ORANGE, "linestyle": "-."},
+}
 MOST_LABELLED_EDGES = 80
 _NAME_SIZE, _LAG_SIZE = 11, 8.5
 _THINNEST, _THICKEST, _PLAIN = 0.6, 3.6, 1.3
@@ -60,14 +64,14 @@ def plot_network(
         graph, true = side_by_side(network, truth, ("network", "truth"))
     drawn, result = nx.compose(true, graph), network if isinstance(network, LearnedGraph) else None
     nodes, edges = list(dict.fromkeys([*graph, *true])), list(drawn.edges)
-    shared = list(result.undirected[["source", "target"]].itertuples(False)) if result else []
+    rest = [*_possible(result), *_undirected(result)] if result else []
     names = [textwrap.fill(short_name(node, 48), 16) for node in nodes]
     halves = np.array([np.maximum(half_size(name, _NAME_SIZE) + 4, 11) for name in names])
     halves = halves.reshape(-1, 2)
-    centres, scale, routes = _geometry(nodes, edges, shared, halves, pos)
+    centres, scale, routes = _geometry(nodes, edges, [link.ends for link in rest], halves, pos)
 
     found = [graph.get_edge_data(*edge, default={}) for edge in edges]
-    values = np.fmax([data.get("transfer_entropy", 0.0) for data in found], 0)
+    values = np.fmax([*map(_value, found), *(link.value for link in rest)], 0)
     strongest = float(values.max(initial=0))
     between = [i for i, (a, b) in enumerate(edges) if a != b]
     if truth is None:
@@ -76,10 +80,13 @@ def plot_network(
     else:
         kinds, styles = [_verdict(edge, graph, true) for edge in edges], VERDICTS
         keys = _verdict_keys([kinds[i] for i in between])
-    keys += [Line2D([], [], label="no direction", **UNDIRECTED)] if shared else []
+    kinds_left = dict.fromkeys(link.kind for link in rest)
+    keys += [Line2D([], [], label=kind, **OTHERS[kind]) for kind in kinds_left]
     keys += _width_keys(strongest, result.unit if result else "nats")
     lags = {i: found[i]["lag"] for i in between if result and "lag" in found[i]}
     labels, caption = _lag_labels(lags, lag_unit(result.settings)) if result else ({}, "")
+    if result and "mutual_information" in result.edges and 0 in lags.values():
+        caption += ". At lag 0, width is mutual information"
 
     corners = [centres - halves, centres + halves] if nodes else [np.zeros(2)]
     sheet = Sheet(ax, np.vstack([*routes, *corners]), scale, keys, caption)
@@ -89,12 +96,37 @@ def plot_network(
     for i, kind in enumerate(kinds):
         width = _width(values[i], strongest) if i in between and kind != "missed" else _PLAIN
         sheet.arrow(routes[i], width, **styles.get(kind, VERDICTS["found"]))
-    for route in routes[len(edges) :]:
-        sheet.line(route, _PLAIN, **UNDIRECTED)
+    for route, value, link in zip(routes[len(edges) :], values[len(edges) :], rest, strict=True):
+        draw = sheet.arrow if link.kind == "possible" else sheet.line
+        draw(route, _width(value, strongest), **OTHERS[link.kind])
     sizes = {i: half_size(text, _LAG_SIZE) + 1 for i, text in labels.items()}
     for i, place in label_places(routes, sizes, centres, halves).items():
         sheet.text(place, labels[i], _LAG_SIZE, bbox=_LABEL_BOX)
     return sheet.ax
+
+
+class _Link(NamedTuple):
+    """One that is not in the graph."""
+
+    ends: Edge
+    kind: str
+    value: float
+
+
+def _possible(result: LearnedGraph) -> Iterator[_Link]:
+    for row in result.possible.to_dict("records"):
+        yield _Link((row["source"], row["target"]), "possible", _value(row))
+
+
+def _undirected(result: LearnedGraph) -> Iterator[_Link]:
+    """Its width is the mutual information of two normal shocks with its correlation."""
+    for row in result.undirected.itertuples():
+        kind = "no direction, negative" if row.correlation < 0 else "no direction"
+        yield _Link((row.source, row.target), kind, -np.log1p(-min(row.correlation**2, 0.99)) / 2)
+
+
+def _value(data: Mapping[Any, Any]) -> float:
+    return float(np.fmax(data.get("transfer_entropy", 0), data.get("mutual_information", np.nan)))
 
 
 def _geometry(

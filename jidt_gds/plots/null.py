@@ -52,9 +52,13 @@ def _plot_pair(result: LearnedGraph, source: Hashable, target: Hashable, ax: Axe
     row = next(
         r for r in result.candidates.itertuples() if (r.source, r.target) == (source, target)
     )
+    if "band" in result.settings:
+        raise ValueError("the test is of all frequencies, so plot it from a result without band")
     ax = _histogram(
-        ax, result.null_distributions[source, target], row.transfer_entropy, result.unit
+        ax, result.null_distributions[source, target], result.strengths[row.Index], result.unit
     )
+    if np.isnan(row.transfer_entropy):
+        ax.set_xlabel(f"mutual information ({result.unit})")
     if np.isfinite(row.threshold):
         ax.axvline(row.threshold, color="black", linestyle="--", label="threshold")
     pvalue = format_pvalue(row.pvalue, row.pvalue_is_bound, result.settings.get("alpha"))

@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 
-from .canvas import VERMILION, axes_or_new, short_name
+from .canvas import axes_or_new, short_name
 
 MOST_PAIRS = 30
 _COLUMNS = {"source", "target", "start", "transfer_entropy", "pvalue", "kept"}
@@ -21,7 +21,7 @@ def plot_over_time(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     row, pairs = pd.factorize(pd.Series(list(zip(table["source"], table["target"], strict=True))))
     column, starts = pd.factorize(table["start"], sort=True)
     values, kept = np.full((len(pairs), len(starts)), np.nan), table["kept"].to_numpy()
-    values[row, column] = table["transfer_entropy"]
+    values[row, column] = table["transfer_entropy"].fillna(table.get("mutual_information", np.nan))
     edges = np.zeros(values.shape, bool)
     edges[row, column] = kept
     doubt = pd.Series(table["pvalue"].fillna(1).to_numpy() - kept).groupby(row).min()
@@ -37,10 +37,11 @@ def plot_over_time(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
         vmin=0,
         vmax=np.nan_to_num(values[shown]).max() or 1,
     )
-    ax.figure.colorbar(mesh, ax=ax, label="transfer entropy (nats)")
+    at_once = "; at lag 0, mutual information" * bool(np.any(kept & (table.get("lag", 1) == 0)))
+    ax.figure.colorbar(mesh, ax=ax, label=f"transfer entropy{at_once} (nats)")
     places, windows = edges[shown].nonzero()
     area = np.clip(2000 / len(starts), 6, 50)
-    ax.scatter(starts[windows], places, area, VERMILION, edgecolors="white", linewidths=0.6)
+    ax.scatter(starts[windows], places, area, "0.15", edgecolors="white", linewidths=0.6)
     names = [" → ".join(map(short_name, pair)) for pair in pairs[shown]]
     ax.set_yticks(range(len(shown)), names, parse_math=False)
     length = f" of {table.attrs['window']:,} samples" if "window" in table.attrs else ""

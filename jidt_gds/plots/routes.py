@@ -15,6 +15,8 @@ _END_GAP = 2
 _STEP = 2
 _TRIED = 10
 _CELL = 5
+_ROOMY = 7
+"""A label stands beside a line that is shorter than so many of its half widths."""
 _BENDS = sorted(
     product(np.linspace(-0.48, 0.48, 13).round(2).tolist(), repeat=2),
     key=lambda pair: abs(pair[0]) + abs(pair[1]) + 2 * abs(pair[0] - pair[1]),
@@ -129,8 +131,14 @@ def label_places(
         route = routes[i]
         others = np.vstack([np.empty((0, 2)), *routes[:i], *routes[i + 1 :]])
         shares = np.linspace(0.15, 0.8, 14)
-        tried = route[(shares * len(route)).astype(int)]
-        costs = inside(tried, others, size + 2).sum(axis=1) + np.abs(shares - 0.45)
+        steps = (shares * len(route)).astype(int)
+        tried, costs = route[steps], np.abs(shares - 0.45)
+        if len(route) * _STEP < _ROOMY * size.max():  # it would hide most of its arrow
+            along = (route[-1] - route[0]) / np.hypot(*(route[-1] - route[0]))
+            aside = np.array([-along[1], along[0]])
+            aside = aside * (np.abs(aside) @ size + 3)
+            tried, costs = np.vstack([tried + aside, tried - aside]), np.tile(costs, 2)
+        costs = costs + inside(tried, others, size + 2).sum(axis=1)
         blocked = inside(tried, centres, halves + size + 1).any(axis=1)
         blocked |= inside(tried, route[-5:], size).any(axis=1)  # the arrow's head
         if not blocked.all():

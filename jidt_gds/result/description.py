@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import pandas as pd
+
 from ..graphs.labels import lag_unit, printable
 from ..graphs.learned import LearnedGraph
 from .method import (
@@ -9,6 +11,7 @@ from .method import (
     Test,
     count,
     each,
+    is_modelled,
     is_papers,
     is_regressed,
     kind_of_test,
@@ -22,7 +25,12 @@ from .reasons import Reason
 
 _CLIFF, _KRASKOV, _LIZIER = "Cliff et al. 2018", "Kraskov et al. 2004", "Lizier 2014"
 _SUN, _SKEW, _NETRD = "Sun et al. 2015", "Hyvärinen and Smith 2013", "netrd 0.3.0"
+_GEWEKE, _BARNETT = "Geweke 1984", "Barnett and Seth 2015"
 _WORKS = {
+    _BARNETT: "Barnett, L. and Seth, A. K. (2015). Granger causality for state-space models. "
+    "Physical Review E 91:040101.",
+    _GEWEKE: "Geweke, J. F. (1984). Measures of conditional linear dependence and feedback between "
+    "time series. Journal of the American Statistical Association 79:907-915.",
     _CLIFF: "Cliff, O. M., Prokopenko, M. and Fitch, R. (2018). Minimising the Kullback-Leibler "
     "divergence for model selection in distributed nonlinear systems. Entropy 20(2):51. "
     "doi:10.3390/e20020051",
@@ -35,6 +43,14 @@ _WORKS = {
     _NETRD: "netrd, version 0.3.0. https://github.com/netsiphd/netrd",
     _SUN: "Sun, J., Taylor, D. and Bollt, E. M. (2015). Causal network inference by optimal "
     "causation entropy. doi:10.1137/140956166",
+}
+_RIVALS = {
+    "trends": ("trends", Reason.TRENDS),
+    "cycles": ("cycles", Reason.CYCLES),
+    "shifts": ("level shifts", Reason.SHIFTS),
+    "mixing": ("instantaneous mixing", Reason.MIXING),
+    "hidden": ("a hidden signal", Reason.SHARED),
+    "noise": ("sensor noise", Reason.NOISE),
 }
 _SURROGATES = {
     "shift": "shifted the source in time",
@@ -79,7 +95,7 @@ def _data(result: LearnedGraph) -> Iterator[str]:
     if skewed := on_log_scale(result):
         yield f"We read {skewed} on a logarithmic (asinh) scale, chosen by likelihood."
     if removed := taken_out(settings):
-        yield f"Before testing, we removed {removed}."
+        yield f"The analysis allowed for {removed}."
 
 
 def _embedding(result: LearnedGraph) -> Iterator[str]:
@@ -90,7 +106,9 @@ def _embedding(result: LearnedGraph) -> Iterator[str]:
         known = f"its parents and on {longest} of its own past"
         if settings.get("method") == "oce":
             known = "the parents chosen so far, which could include itself"
-        yield f"Each target was regressed on {known}, and sources were tested on the residual."
+        how = "with terms chosen by penalised likelihood"
+        how = how if is_modelled(settings) else "and sources were tested on the residual"
+        yield f"Each target was regressed on {known}, {how}."
     elif each(settings, "dimension"):
         yield (
             f"Pasts were delay embeddings of dimension {span(each(settings, 'dimension'))} and "
@@ -116,7 +134,8 @@ def _estimator(settings: Settings) -> str:
         text = "a Gaussian estimator" if name == "gaussian" else "counts of symbols"
     else:
         return f"an estimator of our own ({printable(name)})"
-    return text + f" in JIDT ({_LIZIER})" * (settings["engine"] == "jidt")
+    ran = settings.get("n_estimates", kind_of_test(settings) is not Test.SCORES)
+    return text + f" in JIDT ({_LIZIER})" * bool(ran and settings["engine"] == "jidt")
 
 
 def _testing(result: LearnedGraph) -> Iterator[str]:
@@ -129,16 +148,7 @@ def _testing(result: LearnedGraph) -> Iterator[str]:
     surrogates = f"{most} surrogates that {how}".strip()
     fitted = f"a tail fitted to {surrogates}; such p-values are extrapolated"
     if test is Test.SCORES:
-        kinds = "linear and nonlinear" if settings["estimator"] == "auto" else "linear"
-        yield (
-            f"We used score tests of {kinds} effects, with a sandwich variance and "
-            "p-values from the large-sample chi-squared distribution."
-        )
-        if settings["estimator"] == "auto":
-            yield (
-                "Where those found nothing and the data sufficed, short lags were also tried with "
-                f"{_estimator(settings)}, against {fitted}."
-            )
+        yield from _regression(settings, fitted)
     else:
         yield f"Information was estimated with {_estimator(settings)}."
     if test is Test.FITTED:
@@ -163,8 +173,22 @@ def _testing(result: LearnedGraph) -> Iterator[str]:
     if n_weak := int((result.candidates["reason"] == Reason.WEAK).sum()):
         rate = alpha * settings["constants"]["weak_rate"]
         yield (
-            f"Since several edges only just passed, {n_weak:,} more were admitted at a false "
-            f"discovery rate of {rate:g} among the weak links."
+            f"We admitted {count(n_weak, 'weak link')} that did not reach that level, at a false "
+            f"discovery rate of {rate:g} or less among such links."
+        )
+
+
+def _regression(settings: Settings, fitted: str) -> Iterator[str]:
+    kinds = "linear and nonlinear" if settings["estimator"] == "auto" else "linear"
+    tests = "penalised likelihood-ratio tests" if is_modelled(settings) else "score tests"
+    yield (
+        f"We used {tests} of {kinds} effects, with a sandwich variance and p-values from the "
+        "large-sample chi-squared distribution."
+    )
+    if settings["estimator"] == "auto" and settings.get("n_estimates", True):
+        yield (
+            "Where those found nothing and a table of counts suggested dependence, short lags were "
+            f"also tried with {_estimator(settings)}, against {fitted}."
         )
 
 
@@ -174,7 +198,7 @@ def _selection(result: LearnedGraph) -> Iterator[str]:
     if is_oce or (not is_papers(settings) and settings.get("score") != "te"):
         yield "Parents were added stepwise, and dropped if they failed given the others."
         if not is_oce and "constants" in settings and is_regressed(settings):
-            yield from _checks(settings)
+            yield from _checks(result)
     if "n_groups" in settings:
         yield (
             f"An edge also had to hold across the {settings['n_groups']:,} groups of trials, by a "
@@ -199,32 +223,52 @@ def _selection(result: LearnedGraph) -> Iterator[str]:
         yield f"We {listed(limits)}."
 
 
-def _checks(settings: Settings) -> Iterator[str]:
-    yield (
-        "We discarded links that a noisily observed node or a hidden narrow-band signal could "
-        "account for, and links that "
-        "instantaneous mixing could account for unless they were asymmetric in time."
-    )
-    if settings["horizon"] == 1:
+def _checks(result: LearnedGraph) -> Iterator[str]:
+    """What was tried against the links, and what that set aside."""
+    settings, reasons = result.settings, result.candidates["reason"]
+    tried = settings.get("allow_for", ["mixing", "hidden", "noise"])
+    if tried:
+        names = listed([_RIVALS[each][0] for each in tried])
+        yield f"Links had to outdo rival explanations: {names}."
+    counts = {name: int((reasons == reason).sum()) for name, reason in _RIVALS.values()}
+    if aside := [f"{number:,} for {name}" for name, number in counts.items() if number]:
+        ties = f", of which {n:,} fitted about as well" if (n := len(result.possible)) else ""
+        yield f"We set aside {count(sum(counts.values()), 'link')} ({listed(aside)}){ties}."
+    if (
+        (result.edges["lag"] == 0)
+        & (reasons[result.candidates["kept"]] != Reason.REQUIRED).to_numpy()
+    ).any():
         yield (
-            "Dependence within one sample was given a direction where time asymmetry or skewness "
-            f"(after {_SKEW}) showed one."
+            "Dependence within one sample was given a direction where its course in time or its "
+            f"skewness (after {_SKEW}) showed one."
         )
 
 
 def _numbers(result: LearnedGraph) -> Iterator[str]:
     settings = result.settings
-    if "low" in result.candidates:
+    if band := settings.get("band"):
+        yield (
+            f"An edge's strength is half of its spectral measure ({_GEWEKE}; {_BARNETT}), given "
+            f"all other series, averaged from {band[0]:g} to {band[1]:g} "
+            f"{settings['frequency_unit']}, with a 95% interval."
+        )
+    elif "low" in result.candidates:
         given = (
             "its other parents"
             if settings.get("method") == "oce"
             else ("its own past and its other parents")
         )
         how = "a log-likelihood ratio" if is_regressed(settings) else "a bias-corrected count"
+        if is_modelled(settings) or "n_estimates" in settings:
+            names = set(result.edges["estimator"]) - {"gaussian"}
+            how += ", or where that estimator found the edge by KSG," * bool(names)
+            how = how if kind_of_test(settings) is Test.SCORES else "above,"
         yield (
             f"An edge's strength is the transfer entropy to its target, given {given}, in "
             f"{result.unit}, estimated as {how} with a 95% interval."
         )
+    if result.edges.get("mutual_information", pd.Series()).notna().any():
+        yield "An edge of lag 0 has no transfer entropy, and its strength is a mutual information."
     if runs := settings.get("stability"):
         yield (
             f"Stability is the share of {count(runs, 'further run')}, each without a stretch of "
@@ -234,6 +278,7 @@ def _numbers(result: LearnedGraph) -> Iterator[str]:
 
 def _outcome(result: LearnedGraph) -> Iterator[str]:
     found = [count(len(result.edges), "edge")]
+    found += [count(n, "possible link")] if (n := len(result.possible)) else []
     found += [f"{count(n, 'link')} without direction"] if (n := len(result.undirected)) else []
     seed = f" (random seed {result.settings['seed']})" if "seed" in result.settings else ""
     yield f"This gave {listed(found)}{seed}."

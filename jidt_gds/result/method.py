@@ -9,7 +9,7 @@ from ..graphs.learned import LearnedGraph
 
 Settings = Mapping[str, Any]
 
-_KINDS = "drift", "cycle", "level shift"
+_KINDS = "drift", "cycle", "level shift", "jolt"
 _MOST_ALIKE = 2
 
 
@@ -26,12 +26,17 @@ class Test(Enum):
     FITTED = auto()
     """A tail fitted to surrogates, corrected for all pairs."""
     SCORES = auto()
-    """Score tests, corrected for all pairs; and for some pairs, `FITTED`."""
+    """Tests on a regression, corrected for all pairs; and for some pairs, `FITTED`."""
 
 
 def is_regressed(settings: Settings) -> bool:
     """Whether targets were first regressed on their pasts, as the default method does."""
     return ("smoothing" in settings or "constants" in settings) and not _of_symbols(settings)
+
+
+def is_modelled(settings: Settings) -> bool:
+    """Whether equations were chosen, as they were not by the default method of earlier releases."""
+    return "evidence_needed" in settings and not _of_symbols(settings)
 
 
 def _of_symbols(settings: Settings) -> bool:

@@ -1,9 +1,13 @@
 """The result type that every structure learner returns."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import pandas as pd
+
+from .. import effects
 from ..files import PathLike, write_atomically
 from ..graphs import GraphLike
 from ..graphs.learned import LearnedGraph
@@ -33,6 +37,49 @@ class Result(LearnedGraph):
     def describe(self) -> str:
         """Return a methods paragraph for this run, and under it the works to cite."""
         return description.as_text(self)
+
+    @cached_property
+    def effects(self) -> pd.DataFrame:
+        """For each lag of each edge, the target's change per unit of the source, all else fixed.
+
+        It is in the data's units, with a 95% interval. For a curved link it is the mean slope.
+        """
+        return effects.told(effects.effects_of(self), [*effects.caveats(self, self.nodes)])
+
+    @property
+    def skill(self) -> pd.DataFrame:
+        """By node, R² one step ahead on rows left out of the fit: `alone`, and `with_parents`."""
+        return effects.skill_of(self)
+
+    def response(
+        self,
+        source: Hashable,
+        target: Hashable,
+        steps: int = 20,
+        *,
+        held: bool = False,
+        through: Any = None,
+    ) -> pd.DataFrame:
+        """By step from 0, the target's change by all paths when the source rises by one unit.
+
+        With `held` the source stays one above its own course. `through` keeps the paths that pass
+        any of those nodes. `low` and `high` are a 95% interval; `plot_response` draws the table.
+        """
+        return effects.response(self, source, target, steps, held, through)
+
+    def what_if(self, data: Any, changes: Mapping[Any, Any]) -> pd.DataFrame | list[pd.DataFrame]:
+        """The data replayed with their own shocks, where `changes` sets some nodes' values.
+
+        Each is a constant or a series. For a list of trials it may be a list too, as the answer is.
+        """
+        return effects.what_if(self, data, changes)
+
+    def spectrum(self, source: Hashable, target: Hashable) -> pd.DataFrame:
+        """By frequency, half of Geweke's measure given all other nodes, with a 95% interval.
+
+        The index names its unit; `plot_spectrum` draws the table.
+        """
+        return effects.spectrum(self, source, target)
 
     def plot(
         self,

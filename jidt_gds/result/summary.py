@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
+from ..effects import effects_of
 from ..graphs.labels import format_pvalue, lag_unit, printable
 from ..graphs.learned import LearnedGraph
 from .method import Test, count, kind_of_test, lags_searched, on_log_scale, rows_used, taken_out
@@ -22,11 +23,16 @@ MOST_CLOSEST = 3
 MOST_CONDITIONS = 3
 LINE_WIDTH = 100
 
-_DOUBTED = {
-    Reason.MIXING: "mixing within a sample could explain it",
-    Reason.SHARED: "a signal that the series share could explain it",
-    Reason.NOISE: "a noisily recorded node could explain it",
-    Reason.FEW_GROUPS: "did not hold across the groups",
+_RIVALS = {
+    Reason.TRENDS: "a trend",
+    Reason.CYCLES: "a cycle",
+    Reason.SHIFTS: "a shift in level",
+    Reason.MIXING: "mixing within a sample",
+    Reason.SHARED: "a signal that the series share",
+    Reason.NOISE: "a noisily recorded node",
+}
+_DOUBTED = {reason: f"{rival} explains it" for reason, rival in _RIVALS.items()} | {
+    Reason.FEW_GROUPS: "did not hold across the groups"
 }
 _MARKS = {Reason.REQUIRED: " (required)", Reason.WEAK: " (weak)"}
 _LEFT_OUT = {
@@ -58,11 +64,13 @@ def as_html(result: LearnedGraph) -> str:
 def _passages(result: LearnedGraph) -> Iterator[Passage]:
     yield f"{count(len(result.edges), 'edge')} among {count(len(result.nodes), 'node')}."
     yield from _found(result) if len(result.edges) else _closest(result)
+    yield from _possible(result)
     yield from _undirected(result)
     for reason, why in _DOUBTED.items():
-        if len(rows := _by_strength(_with_reason(result, reason))):
-            pairs = _some([_arrow(row) for row in rows.to_dict("records")])
-            yield f"Passed the test, but {why}: {pairs}."
+        rows = _with_reason(result, reason)
+        if len(rows := rows[~rows.get("possible", rows["kept"])]):
+            pairs = _some([_arrow(row) for row in _by_strength(rows).to_dict("records")])
+            yield f"Showed a link, but {why}: {pairs}."
     for reason, heading in _LEFT_OUT.items():
         if len(rows := _with_reason(result, reason)):
             yield heading
@@ -88,8 +96,17 @@ def _found(result: LearnedGraph) -> Iterator[Passage]:
         key.append(f"Lags are in {unit.name}.")
     if (kept["lag"] == 0).any():
         key.append("Lag 0 is a link within one sample.")
+        if "mutual_information" in kept:
+            key.append("It has no transfer entropy, and MI marks its mutual information.")
+    if band := result.settings.get("band"):
+        key.append(
+            f"Values are for {band[0]:g} to {band[1]:g} {result.settings['frequency_unit']}; "
+            "p-values are for all frequencies together."
+        )
+    if result.model is not None:
+        key.append("The effect is the target's change per unit of the source, at that lag.")
     if "sign" in kept and (kept["sign"] == 0).any():
-        key.append("An effect without a sign is not monotone.")
+        key.append("A link without a sign is not monotone.")
     if (kept["reason"] == Reason.WEAK).any():
         key.append(
             "Since several edges only just passed, those marked weak were admitted by a false "
@@ -115,6 +132,13 @@ def _closest(result: LearnedGraph) -> Iterator[Passage]:
         yield "The series may be independent, or too short or too noisy to show their coupling."
 
 
+def _possible(result: LearnedGraph) -> Iterator[Passage]:
+    for reason, rival in _RIVALS.items():
+        rows = _by_strength(result.possible[result.possible["reason"] == reason])
+        if pairs := [_arrow(row) for row in rows.to_dict("records")]:
+            yield f"Possible (result.possible), but {rival} fits about as well: {_some(pairs)}."
+
+
 def _undirected(result: LearnedGraph) -> Iterator[Passage]:
     rows = result.undirected.sort_values("correlation", key=abs, ascending=False, kind="stable")
     pairs = [
@@ -126,7 +150,8 @@ def _undirected(result: LearnedGraph) -> Iterator[Passage]:
 
 
 def _by_strength(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows.sort_values("transfer_entropy", ascending=False, kind="stable")
+    values = rows["transfer_entropy"].fillna(rows.get("mutual_information", 0))
+    return rows.loc[values.sort_values(ascending=False, kind="stable").index]
 
 
 def _strongest(result: LearnedGraph, rows: pd.DataFrame, most: int, rest: str) -> Iterator[Passage]:
@@ -157,7 +182,7 @@ def _provenance(result: LearnedGraph) -> str:
     if skewed := on_log_scale(result):
         sentences.append(f"Read {skewed} on a logarithmic scale.")
     if removed := taken_out(settings):
-        sentences.append(f"Took out {removed}.")
+        sentences.append(f"Allowed for {removed}.")
     shown = ("method", "preset", "estimator", "alpha", "search", "engine", "seed")
     options = ", ".join(f"{key}={settings[key]}" for key in shown if settings.get(key) is not None)
     rows = rows_used(result)
@@ -170,11 +195,14 @@ def _with_reason(result: LearnedGraph, *reasons: Reason) -> pd.DataFrame:
 
 
 def _table(result: LearnedGraph, rows: pd.DataFrame, missed: bool = False) -> Table:
-    cells = [_cells(result, row, missed) for row in rows.to_dict("records")]
+    slopes = effects_of(result) if result.model and rows["kept"].all() else None
+    cells = [_cells(result, row, missed, slopes) for row in rows.to_dict("records")]
     return [list(cells[0]), *(list(row.values()) for row in cells)]
 
 
-def _cells(result: LearnedGraph, row: dict[Any, Any], missed: bool) -> dict[str, str]:
+def _cells(
+    result: LearnedGraph, row: dict[Any, Any], missed: bool, slopes: pd.DataFrame | None
+) -> dict[str, str]:
     settings, unit = result.settings, lag_unit(result.settings)
     cells = {
         "source -> target": _arrow(row) + _MARKS.get(row["reason"], ""),
@@ -182,7 +210,11 @@ def _cells(result: LearnedGraph, row: dict[Any, Any], missed: bool) -> dict[str,
     }
     if "sign" in row and not missed:
         cells["sign"] = {1: "+", -1: "-"}.get(row["sign"], "none")
-    cells[f"TE ({result.unit})"] = _number(row["transfer_entropy"], ".4f")
+    if slopes is not None:
+        cells["effect"] = _effect(slopes, row)
+    at_once = not pd.isna(row.get("mutual_information"))
+    value = row["mutual_information" if at_once else "transfer_entropy"]
+    cells[f"TE ({result.unit})"] = _number(value, ".4f") + " MI" * at_once
     if missed:
         cells["threshold"] = _number(row["threshold"], ".4f")
         if "low" in row:  # without it, the evidence is the estimate itself
@@ -201,6 +233,13 @@ def _cells(result: LearnedGraph, row: dict[Any, Any], missed: bool) -> dict[str,
     }
     cells["conditioned on"] = _some(list(map(printable, row["conditioned_on"])), MOST_CONDITIONS)
     return cells
+
+
+def _effect(slopes: pd.DataFrame, row: dict[Any, Any]) -> str:
+    """At the edge's lag. An equation may have spread it over others, which `effects` then lists."""
+    pair = (row["source"], row["target"], row["lag"])
+    own = [each.effect for each in slopes.itertuples() if each[1:4] == pair]
+    return _number(own[0], ".3g") if own else "-"
 
 
 def _arrow(row: dict[Any, Any]) -> str:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...embedding import require_rows
+from ...engines import GAUSSIAN
 from ...graphs import Parents, Space, families_of
 from ...graphs.search import best_graph, check_exact
 from ...model.equations import Equations
@@ -26,6 +27,14 @@ def infer(
     allowed: Space,
     prepare: Callable[[Recording, Options], Equations] = equations_for,
 ) -> Inference:
+    if allowed.fixed_lags and (
+        options.estimator not in (None, GAUSSIAN)
+        or min(allowed.fixed_lags.values()) < options.horizon > 1
+    ):
+        raise ValueError(
+            "a lag in required needs a regression, and a lag of horizon or more; leave out "
+            "estimator and horizon"
+        )
     if options.search == "exact":
         check_exact(allowed, screened=options.score == "tee")
     order = NodeOrder(recording)

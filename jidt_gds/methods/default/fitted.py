@@ -1,68 +1,50 @@
 """The model of a graph: its equations, fitted on all rows."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
+from ...arrays import Floats
 from ...graphs import Parents
 from ...model.constants import C
 from ...model.fit import Fit
 from ...model.model import Equation, Model
 from ...model.regression import TINY
-from ...model.selection import ALL
+from ...model.selection import ALL, Choice
+from ...model.slopes import equation_of
 from ...model.target import Target
-from ...model.terms import TIME, Term
+from ...model.terms import TIME
 from .links import Tester
 from .network import Network
 
 
 def model_of(tester: Tester, network: Network, parents: Sequence[Parents]) -> Model:
-    data, reading = tester.equations.data, tester.equations.reading
-    equations, with_possible, residuals, skill = (
-        [],
-        [],
-        np.zeros(data.level.shape),
-        np.full((len(parents), 2), np.nan),
-    )
-    for node, (choice, target) in enumerate(
-        zip(tester.choices, tester.equations.targets, strict=True)
-    ):
-        if not choice.equations:
-            equations.append(empty := Equation([], np.zeros(1), np.zeros((1, 1))))
-            with_possible.append(empty)
-            continue
-        target, fits = Target(data, node, reading, whole=True), dict[tuple[Term, ...], Fit]()
+    data, reading, parts = tester.equations.data, tester.equations.reading, []
+    for node, choice in enumerate(tester.choices):
+        ties = {s for (s, t), rival in network.objections.items() if t == node and rival.tie}
+        parts.append(_fitted(Target(data, node, reading, whole=True), choice, parents[node], ties))
+    equations, with_possible, left, skill = map(list, zip(*parts, strict=True))
+    scaled = np.array(left) / np.sqrt(np.count_nonzero(left, axis=1, keepdims=True) + TINY)
+    nodes, shocks = data.recording.names, scaled @ scaled.T
+    return Model(nodes, data.units, equations, with_possible, shocks, np.array(skill))
 
-        def fitted(
-            terms: list[Term], target: Target = target, fits: dict[tuple[Term, ...], Fit] = fits
-        ) -> Fit:
-            return fits.get(key := tuple(terms)) or fits.setdefault(key, target.fit(terms))
 
-        ties = {
-            s for (s, t), objection in network.objections.items() if t == node and objection.tie
-        }
-        kept = fitted(choice.with_only({*parents[node], node}))
-        wider = choice.with_only({*parents[node], *ties, node})
-        wider = choice.equations[TIME] if ties & choice.displaced.keys() else wider
-        equations.append(Equation.of(kept))
-        with_possible.append(Equation.of(fitted(wider)))
-        residuals[node] = target.spread(kept.residual)
-        ahead = [term for term in kept.terms if all(f.lag or f.node == TIME for f in term)]
-        skill[node] = (
-            _skill(fitted(choice.equations[ALL] if parents[node] else ahead)),
-            _skill(fitted(ahead)),
-        )
-    counts = np.sqrt(np.count_nonzero(residuals, axis=1, keepdims=True)) + TINY
-    shocks = (residuals / counts) @ (residuals / counts).T
-    return Model(
-        data.recording.names,
-        data.units,
-        equations,
-        with_possible,
-        shocks,
-        skill,
-        data.level.shape[1],
-    )
+def _fitted(
+    target: Target, choice: Choice, parents: Parents, ties: set[int]
+) -> tuple[Equation, Equation, Floats, list[float]]:
+    """The equation with the `parents`, and with the `ties` too; its residual; and its skill."""
+    if not choice.equations:
+        empty = Equation([], np.zeros(1), np.zeros((1, 1)), np.zeros((0, 2)), 0)
+        return empty, empty, target.spread(np.zeros(len(target.rows))), [np.nan] * 2
+    fitted, own = cache(target.fit), {*parents, target.node}
+    kept = fitted(tuple(choice.with_only(own)))
+    wider = choice.equations[TIME] if ties & {*choice.displaced} else choice.with_only(own | ties)
+    ahead = tuple(term for term in kept.terms if all(f.lag or f.node == TIME for f in term))
+    alone = tuple(choice.equations[ALL]) if own - {target.node} else ahead
+    equation = equation_of(target, kept)
+    other = equation_of(target, fitted(tuple(wider))) if ties else equation
+    return equation, other, target.spread(kept.left), [_skill(fitted(t)) for t in (alone, ahead)]
 
 
 def _skill(fit: Fit) -> float:

@@ -9,14 +9,14 @@ import numpy as np
 from ...arrays import Floats
 from ...embedding import Embedding, Source, Term
 from ...model import terms
-from ...model.scan import Worth
 from ...model.equations import Equations
-from ...model.selection import Choice
+from ...model.scan import Worth
+from ...model.selection import ALL, Choice
 from ...terms import TermStore
 from ...terms.jobs import TermEstimator
 from .residuals import VALUE, ResidualEmbedding
 
-_FACTORS = 3
+_FACTORS, _EQUATIONS, _CHOSEN = 3, 3, ALL - 1
 _WIDTH = 2 + len(Worth._fields) - 1 + _FACTORS * len(terms.Factor._fields)
 
 
@@ -57,16 +57,16 @@ def choices(
 
 
 def _as_numbers(choice: Choice) -> Floats:
-    """A row for each term or worth: its field of `Choice`, its key, a worth, and its factors."""
-    rows = [
-        [field, key, *worth[:-1], worth.term]
-        for field in range(3)
-        for key, worth in choice[1 + field].items()
+    """A row for each worth or term: its field of `Choice`, its key, a worth, and its factors."""
+    rows: list[tuple[list[float], terms.Term]] = [
+        ([field, key, *worth[:-1]], worth.term)
+        for field, worths in enumerate([choice.worths, choice.alone, choice.displaced])
+        for key, worth in worths.items()
     ]
-    for key, equation in {-3: choice.terms, **choice.equations}.items():
-        rows += [[3, key, 0, 0, 0, term] for term in [(), *equation]]
+    for key, equation in {_CHOSEN: choice.terms, **choice.equations}.items():
+        rows += [([_EQUATIONS, key, 0, 0, 0], term) for term in [(), *equation]]
     table = np.full((len(rows), _WIDTH), np.nan)
-    for numbers, (*head, term) in zip(table, rows, strict=True):
+    for numbers, (head, term) in zip(table, rows, strict=True):
         flat = head + [
             n for f in term for n in (f.node, f.lag, terms.SHAPES.index(f.shape), f.size)
         ]
@@ -83,8 +83,8 @@ def _from_numbers(numbers: Floats) -> Choice:
             for n, lag, s, size in factors
             if n == n
         )
-        if field < 3:
+        if field < _EQUATIONS:
             fields[int(field)][int(key)] = Worth(evidence, value, weight, term)
         else:
-            fields[3].setdefault(int(key), []).extend([term] * bool(term))
-    return Choice(fields[3].pop(-3), *fields)
+            fields[-1].setdefault(int(key), []).extend([term] * bool(term))
+    return Choice(fields[-1].pop(_CHOSEN), *fields)

@@ -11,8 +11,8 @@ from ...graphs import Pair, Parents, Space
 from ...graphs.stepwise import Candidate, FloatingStepwise
 from ...model.constants import C
 from ...model.delay import Delay
-from ...model.scan import Worth
 from ...model.equations import Equations
+from ...model.scan import Worth
 from ...model.selection import Choice
 from ...options import Options
 from ...terms import TermStore
@@ -55,6 +55,7 @@ class Tester:
         self.equations, self.store, self.space, self.alpha = equations, store, space, options.alpha
         self.n_pairs, self.n_surrogates = max(len(space.pairs), 1), options.n_surrogates
         self.estimator = options.estimator
+        self.by_surrogates = options.estimator not in (None, GAUSSIAN)
         self.n_tests = self.n_pairs / (1 - C.minor_share * (options.estimator is None))
         self.needed = self.passing = self.evidence(self.alpha)
         """The evidence that holds `alpha`, and that with which a weak link passes."""
@@ -105,9 +106,9 @@ class Tester:
 
     def test(self) -> None:
         """Fill in `choices` and `links`."""
-        if self.estimator not in (None, GAUSSIAN):
+        if self.by_surrogates:
             return self._by_surrogates()
-        self.choose(targets := range(len(self.forced)))
+        self.choose(targets := [*range(len(self.forced))])
         neighbours = (
             None
             if self.estimator
@@ -153,7 +154,7 @@ class Tester:
         return True
 
     def _by_surrogates(self) -> None:
-        """Only the named estimator decides. The equations' parents are tried together, for an XOR."""
+        """Only the named estimator decides. An equation's parents enter together, for an XOR."""
         tester = SurrogateTester(self.store, self.alpha, self.n_pairs, self.n_surrogates)
 
         def test(candidates: Sequence[Candidate[TestResult]]) -> list[TestResult]:

@@ -123,7 +123,7 @@ def _orient(tester: Tester, network: Network, sharing: Sharing) -> None:
 
 
 def _within_samples(tester: Tester, network: Network) -> None:
-    """Give the equations their terms of lag 0. Of two that would form a loop, the weaker has lag 1."""
+    """Give the equations their terms of lag 0. Of two that form a loop, the weaker has lag 1."""
     links = network.links
     at_once = {pair for pair in network.edges if not links[pair].delay.lag}
     for pair in sorted(at_once, key=lambda pair: np.nan_to_num(links[pair].evidence)):

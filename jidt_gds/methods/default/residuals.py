@@ -15,13 +15,13 @@ from scipy.special import ndtri
 
 from ...arrays import Floats, Ints
 from ...embedding import Embedded, Source, Term
-from ...embedding.blocks import Block, Pasts
+from ...embedding.blocks import Pasts
 from ...engines import Estimator
 from ...engines.rows import Rows
 from ...model import terms
 from ...model.constants import C
-from ...model.regression import GOLDEN
 from ...model.equations import Equations
+from ...model.regression import GOLDEN
 from .screen import SOURCE_BINS, screened
 
 VERSION = 5
@@ -144,7 +144,9 @@ class ResidualEmbedding:
         trial, noise = self.recording.trial[target.rows], self._noise(b"blur", (2, len(times)))
         sizes = np.sqrt(np.bincount(trial, fit.residual**2) / np.maximum(np.bincount(trial), 1))
         residual = fit.left[place] / (sizes[trial[place]] + 1e-150)
-        tied = 1 - self._data.n_values[term.target] / np.count_nonzero(self._data.known[term.target])
+        tied = 1 - self._data.n_values[term.target] / np.count_nonzero(
+            self._data.known[term.target]
+        )
         return residual + _BLUR * tied * noise[0], (fit.future - fit.left)[place] + 1e-6 * noise[1]
 
     def _noise(self, purpose: bytes, shape: tuple[int, ...]) -> Floats:

@@ -1,28 +1,29 @@
 """The steps before and after the tests, which causation entropy and the experiments share."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from typing import Any
 
-import numpy as np
-
 from ...embedding import Embedding
 from ...embedding.delay import SAMPLE, Node
 from ...engines import GAUSSIAN, KSG
-from ...graphs import Parents, Space
+from ...graphs import Pair, Parents, Space
 from ...model import terms
 from ...model.constants import C
+from ...model.equations import Equations
 from ...model.offers import ALL_RIVALS, Lags
 from ...model.prepared import prepared, symbols
 from ...model.scales import LOGARITHMIC
-from ...model.equations import Equations
 from ...model.target import Reading
 from ...options import Options
 from ...series.preparation import origin_of, without_period
 from ...series.recording import Recording
 from ...terms.blas import one_blas_thread
+from ...testing import EdgeDecision
 from .. import Inference, common
+from . import notes
 from .fitted import model_of
 from .links import Tester
 from .network import Network
@@ -53,8 +54,9 @@ def equations_for(recording: Recording, options: Options, self_links: bool = Fal
                 delay = delay or chooser.delay()
                 dimension = dimension or chooser.dimension(delay)
             pasts.append(tuple(first + i * (delay or 1) for i in range(dimension or 0)))
-    quarter = int(np.median(np.bincount(recording.trial))) // 4
-    lags = Lags(first, options.max_lag or first - 1 + max(1, min(quarter, C.longest_lag)))
+    lags = (
+        Lags(first, options.max_lag) if options.max_lag else Lags.within(recording.position, first)
+    )
     wanted = (
         () if options.discrete else ALL_RIVALS if options.allow_for is None else options.allow_for
     )
@@ -65,10 +67,8 @@ def equations_for(recording: Recording, options: Options, self_links: bool = Fal
 
 @contextmanager
 def open_tester(equations: Equations, options: Options, space: Space) -> Iterator[Tester]:
-    in_turn = equations.data.level.size < _VALUES_FOR_THREADS and options.estimator in (
-        None,
-        GAUSSIAN,
-    )
+    small = equations.data.level.size < _VALUES_FOR_THREADS
+    in_turn = small and options.estimator in (None, GAUSSIAN)
     with one_blas_thread():
         common.check_rows(embedding := _embedding(equations, options))
         with common.open_store(embedding, options, in_turn) as store:
@@ -96,14 +96,15 @@ def _embedding(equations: Equations, options: Options) -> Embedding:
 def inference_of(
     tester: Tester, network: Network, parents: list[Parents], score: float, options: Options
 ) -> Inference:
-    decisions, inflow = {}, []
+    decisions, inflow, found = dict[Pair, EdgeDecision](), [], list(notes.of_rows(tester))
     for target, own in enumerate(parents):
         report = Report(tester, network, target, options.max_lag)
         decisions |= {(s, target): report.decision(s) for s in sorted(tester.space.sources(target))}
         inflow.append(report.inflow(own))
+        found += notes.of_lags(tester, network, target, report.profiles)
     model = None if options.discrete else model_of(tester, network, parents)
     settings = common.settings_of(tester.store.embedding, options) | _settings(tester)
-    settings["notes"] += _notes(tester, network, parents, options)
+    settings["notes"] += found[: C.few] + list(notes.of_filters(tester.equations.data))
     return Inference(
         parents, decisions, score, tester.space, settings, inflow, network.undirected, model
     )
@@ -111,43 +112,22 @@ def inference_of(
 
 def _settings(tester: Tester) -> dict[str, Any]:
     data, reading = tester.equations.data, tester.equations.reading
-    factors = [[f for term in choice.terms for f in term] for choice in tester.choices]
-    own = [[f for f in each if f.node == node] for node, each in enumerate(factors)]
-    by_node = {
-        "memory": [max((terms.reach(f) for f in each), default=0) for each in own],
-        "smoothing": [
-            max([1, *(int(f.size) for f in each if f.shape == terms.MEAN)]) for each in own
-        ],
-        "dimension": [
-            len(past or {f for f in each if f.shape in terms.LINEAR_SHAPES})
-            for past, each in zip(reading.pasts, own, strict=True)
-        ],
-        "logarithmic": [each.scale.kind == LOGARITHMIC for each in data.units],
-    }
+    factors = [{f for term in choice.terms for f in term} for choice in tester.choices]
+    by_node: dict[str, list[Any]] = defaultdict(list)
+    for node, past in enumerate(
+        reading.pasts * isinstance(tester.store.embedding, ResidualEmbedding)
+    ):
+        own = [f for f in factors[node] if f.node == node]
+        by_node["memory"].append(max(map(terms.reach, own), default=0))
+        by_node["smoothing"].append(max([1, *(int(f.size) for f in own if f.shape == terms.MEAN)]))
+        by_node["dimension"].append(len(past or [f for f in own if terms.is_linear((f,))]))
+        by_node["logarithmic"].append(data.units[node].scale.kind == LOGARITHMIC)
     courses = sorted({f for each in factors for f in each if f.node == terms.TIME})
-    regressed = isinstance(tester.store.embedding, ResidualEmbedding)
     return {
-        **{
-            key: each[0] if len(set(each)) == 1 else each
-            for key, each in by_node.items()
-            if regressed
-        },
+        **{key: each[0] if len(set(each)) == 1 else each for key, each in by_node.items()},
         "allow_for": list(reading.allow_for),
         "taken_out": [*data.taken_out, *terms.courses_named(courses)],
         "evidence_needed": tester.needed,
         "n_estimates": tester.store.n_estimates,
         "constants": asdict(C),
     }
-
-
-def _notes(
-    tester: Tester, network: Network, parents: list[Parents], options: Options
-) -> Iterator[str]:
-    if (
-        (most := max(tester.n_rows)) >= C.most_rows - C.longest_lag
-        and most < tester.equations.data.recording.counted.sum() - C.longest_lag
-    ):
-        yield (
-            "To bound memory, terms were chosen and tested on evenly spread stretches, which n_rows "
-            "counts. The model was then fitted on all rows."
-        )

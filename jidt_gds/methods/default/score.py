@@ -78,8 +78,8 @@ class UnpenalisedScore:
         for family, choice in zip(new, self.choices(new), strict=True):
             if choice.equations:
                 target = self._tester.equations.targets[family.target]
-                fits = map(target.fit, (choice.terms, choice.equations[ALL]))
-                self._values[family] = gain(target, *fits)[0].value
+                more, fewer = map(target.fit, (choice.terms, choice.equations[ALL]))
+                self._values[family] = gain(target, more, fewer)[0].value
         return [self._values.get(family, 0) for family in families]
 
     def tighten(self, families: Sequence[Family]) -> bool:

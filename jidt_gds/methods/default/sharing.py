@@ -7,10 +7,10 @@ from scipy.special import ndtr
 
 from ...arrays import Floats
 from ...graphs import Pair
+from ...model.means import step_up
 from ...model.prepared import Prepared
 from ...model.regression import TINY
 from ...model.rivals import correlation_z
-from ...testing.means import step_up
 
 
 class Sharing:

@@ -8,8 +8,8 @@ from scipy import special
 from ...arrays import Floats
 from ...graphs import Pair
 from ...model.constants import C
+from ...model.means import step_up, z_of_mean
 from ...model.scales import LINEAR
-from ...testing.means import step_up, z_of_mean
 from .sharing import Sharing
 
 

@@ -11,13 +11,15 @@ from scipy import special
 from ...arrays import Bools, Floats, Ints
 from ...graphs import Pair, Space
 from ...model.equations import Equations
+from ...model.selection import Choice
 from ...model.target import Target
 from ...options import MAX_SURROGATES, Options
 from ...series.recording import Recording
 from ...terms.blas import one_blas_thread
 from ..default.run import completed, equations_for, open_tester
 from ..order import NodeOrder
-from .coupling import FEWEST_TRIALS, Couplings, couplings
+from . import bands
+from .coupling import FEWEST_TRIALS, couplings
 from .relabelling import Design
 from .samples import Sample
 
@@ -51,8 +53,13 @@ def n_relabellings(alpha: float) -> int:
     return min(ceil(_DRAWS_PER_ALPHA / alpha), MAX_SURROGATES) - 1
 
 
-def contrast(recording: Recording, options: Options, allowed: Space, design: Design) -> Contrast:
-    """Parents, lags and regressors are chosen once, from both conditions together."""
+def contrast(
+    recording: Recording, options: Options, allowed: Space, design: Design, band: Floats | None
+) -> Contrast:
+    """Parents, lags and terms are chosen once, from both conditions together.
+
+    `band` has the weights that give a spectrum's mean over one.
+    """
     options = completed(options)
     assert options.alpha
     n_draws = n_relabellings(options.alpha)
@@ -62,16 +69,27 @@ def contrast(recording: Recording, options: Options, allowed: Space, design: Des
     )
     # Where a subject's trials are too few to give a mean response, the condition's stands in.
     pools = np.where(sizes[cell] < FEWEST_TRIALS, len(labels) + design.second, cell)
-    found = _couplings(replace(recording, groups=cell), options, allowed, pools, subject)
+    targets, choices, lags = _chosen(replace(recording, groups=cell), options, allowed)
     with one_blas_thread():
-        fisher = _respread(
-            found.signs(labels // 2)[cell] * (found.fisher[cell] + found.trials), pools
-        )
+        if band is not None:
+            nats = _respread(bands.by_trial(targets, choices, [*lags], pools, band), pools)
+            return _as_they_are(design, nats, design.pvalues(nats, n_draws, options.seed))
+        found = couplings(targets, choices, lags, pools, subject)
+        signs = found.signs(labels // 2)[cell]
+        fisher = _respread(signs * (found.fisher[cell] + found.trials), pools)
         # Transfer entropy has no sign, so each condition's mean coupling is made positive.
         for side in design.second, ~design.second:
             fisher[side] *= np.where(design.mean(fisher, side)[0] < 0, -1, 1)
         pvalues = design.pvalues(fisher, n_draws, options.seed)
         return _in_nats(design, fisher, pvalues)
+
+
+def _as_they_are(design: Design, nats: Floats, pvalues: Floats) -> Contrast:
+    change, error, freedom = design.difference(nats)
+    margin = special.stdtrit(freedom, 0.975) * error * np.any(nats, axis=0)
+    middle = sum(design.mean(nats, side)[0] for side in (~design.second, design.second)) / 2
+    ends = change - margin, change + margin
+    return Contrast(change, *ends, pvalues, middle - change / 2, middle + change / 2)
 
 
 def _in_nats(design: Design, fisher: Floats, pvalues: Floats) -> Contrast:
@@ -94,9 +112,10 @@ def _in_nats(design: Design, fisher: Floats, pvalues: Floats) -> Contrast:
     return Contrast(own[1] - own[0], low, high, pvalues, *own)
 
 
-def _couplings(
-    recording: Recording, options: Options, allowed: Space, pools: Ints, subject: Ints
-) -> Couplings:
+def _chosen(
+    recording: Recording, options: Options, allowed: Space
+) -> tuple[list[Target], list[Choice], dict[Pair, int]]:
+    """Each node's futures and equation, and the lag of each allowed pair, in the method's order."""
     order = NodeOrder(recording)
     options, space = order.options(options), order.space(allowed)
     place = [order.recording.names.index(name) for name in recording.names]
@@ -108,7 +127,7 @@ def _couplings(
             Target(whole.data, node, whole.reading, whole=True) for node in range(len(place))
         ]
         lags = {pair: tester.links[pair].delay.lag for pair in pairs}
-        return couplings(targets, tester.choices, lags, pools, subject)
+        return targets, tester.choices, lags
 
 
 def _thinned(whole: Equations) -> Equations:

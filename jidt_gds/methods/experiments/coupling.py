@@ -86,9 +86,9 @@ def couplings(
             else:
                 fit = target.fit([term for term in choice.terms if not has_node(term, sources[0])])
                 table = _effect(target, whole, fit, lagged[0])
-            for source, column in (
-                zip(sources, table[1:], strict=True) if subject is not None else ()
-            ):
+            for source, column in zip(sources, table[1:], strict=True):
+                if subject is None:
+                    break
                 short = target.columns(
                     [(Factor(source, lag),) for lag in target.reading.lags.short]
                 )
@@ -145,8 +145,7 @@ def _by_group(
     assert recording.groups is not None
     trial, width = recording.trial[rows], len(table)
     table = np.vstack([table, fit.basis[1:]])
-    moment = pools[trial] * len(recording.trial) + recording.position[rows]
-    spent = _take_out_means(table, np.unique(moment, return_inverse=True)[1])
+    spent = take_out_means(table, moments_of(target, pools))
     for group in np.unique(recording.groups[trial]):
         own = np.flatnonzero(recording.groups[trial] == group)
         if (freedom := len(own) - spent[own].sum() - (len(table) - width) - 2) < MIN_ROWS / 2:
@@ -174,7 +173,14 @@ def _by_group(
         found.trials[trials[:, None], columns] = len(trials) * sums / (1 - correlation**2)
 
 
-def _take_out_means(table: Floats, moment: Ints) -> Floats:
+def moments_of(target: Target, pools: Ints) -> Ints:
+    """A number for each row, which is shared by the same moment of each trial of a pool."""
+    recording, rows = target.data.recording, target.rows
+    moment = pools[recording.trial[rows]] * len(recording.trial) + recording.position[rows]
+    return np.unique(moment, return_inverse=True)[1]
+
+
+def take_out_means(table: Floats, moment: Ints) -> Floats:
     """Centre the rows of each moment in place, and give the degrees of freedom that each spent."""
     counts = np.bincount(moment)[moment]
     spent = (counts >= FEWEST_TRIALS) / counts

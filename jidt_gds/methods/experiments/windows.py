@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from ...model.constants import C
-from ...model.offers import Lags
 from ...model.equations import Equations
+from ...model.offers import Lags
 from ...options import Options
 from ...series.preparation import origin_of
 from ...series.recording import Recording
