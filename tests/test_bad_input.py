@@ -212,7 +212,7 @@ def test_options_in_other_spellings():
 
 def test_too_few_rows_for_stability_are_blamed_on_it():
     with pytest.raises(ValueError, match=r"stability.*too few rows"):
-        learn_structure(DATA[:36], engine="numba", stability=2)
+        learn_structure(DATA[:30], engine="numba", stability=2)
 
 
 @pytest.mark.parametrize(

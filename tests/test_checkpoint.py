@@ -144,9 +144,9 @@ def test_other_numerics_start_afresh(file, monkeypatch, capsys):
 @pytest.mark.parametrize(
     "statement",
     [
-        "UPDATE jobs SET content = zeroblob(length(content)) WHERE rowid = 5",
+        "UPDATE jobs SET content = zeroblob(length(content)) WHERE rowid = 2",
         "UPDATE jobs SET key = (SELECT key FROM jobs WHERE rowid = 1) WHERE rowid = 2",
-        "UPDATE jobs SET content = NULL WHERE rowid = 5",
+        "UPDATE jobs SET content = NULL WHERE rowid = 2",
         "UPDATE run SET fingerprint = 'another'",
         "UPDATE run SET format = format + 1",
         "DROP TABLE run",

@@ -163,7 +163,7 @@ def test_scattered_gaps_cost_rows_but_not_the_graph():
     data[np.random.default_rng(16).random(data.shape) < 0.08] = np.nan
     result = learn(data)
     assert set(result.graph.edges) == set(CHAIN)
-    assert result.edges.n_rows.between(500, 4000 * 0.92**3 * 1.02).all()
+    assert result.edges.n_rows.between(3000, 4000 * 0.92**2 * 1.02).all()
 
 
 @pytest.mark.parametrize("known", [10, 200])

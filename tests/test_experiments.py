@@ -49,7 +49,18 @@ def test_a_nonlinear_link_under_a_response_is_no_weaker_in_fewer_trials(shape):
 
 def test_a_stronger_coupling_is_the_only_difference_and_is_given_in_nats():
     table = compare_conditions(WEAK + STRONG, LABELS, **QUICK)
-    assert list(table) == ["source", "target", "difference", "low", "high", "pvalue", "significant"]
+    assert list(table)[:7] == [
+        "source",
+        "target",
+        "difference",
+        "low",
+        "high",
+        "pvalue",
+        "significant",
+    ]
+    own = [transfer_entropy_of(coupling) for coupling in (0.2, 0.4)]
+    assert [table.in_first[0], table.in_second[0]] == pytest.approx(own, abs=0.025)
+    assert table.difference.to_numpy() == pytest.approx(table.in_second - table.in_first)
     assert (len(table), pairs(table)) == (6, {(0, 1)})
     assert 0 < table.low[0] < transfer_entropy_of(0.4) - transfer_entropy_of(0.2) < table.high[0]
     assert table.high[0] - table.low[0] < 0.08

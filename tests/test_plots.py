@@ -14,7 +14,7 @@ from matplotlib.patches import FancyBboxPatch, Polygon
 
 from jidt_gds import plot_local, plot_matrix, plot_network, plot_null, plot_profile, random_graph
 from jidt_gds.plots import save_plot
-from jidt_gds.plots.network import SIGNS, UNDIRECTED, VERDICTS
+from jidt_gds.plots.network import SIGNS, OTHERS, VERDICTS
 
 BAD_MATH = r"$\nosuchcommand$"
 AWKWARD = made_up_result([BAD_MATH, "b" * 200], [(BAD_MATH, "b" * 200), (BAD_MATH, BAD_MATH)])
@@ -145,10 +145,10 @@ def test_a_graph_without_links_is_drawn(graph):
 def test_the_network_shows_sign_lag_width_and_links_without_direction():
     result = detailed_result(time_step=1800.0, time_unit="s")
     ax = result.plot()
-    styles = [*SIGNS.values(), UNDIRECTED]
+    styles = [*SIGNS.values(), OTHERS["no direction, negative"]]
     assert [line.get_color() for line in ax.lines] == [style["color"] for style in styles]
     assert [text.get_text() for text in ax.texts[4:]] == ["180 min", "0 min", "60 min"]
-    assert legend(ax)[:4] == [*SIGNS, "no direction"]
+    assert legend(ax)[:4] == [*SIGNS, "no direction, negative"]
     keys = ax.get_legend().get_lines()[4:]
     values = [float(text.removesuffix(" nats")) for text in legend(ax)[4:]]
     line = np.polyfit(values, [key.get_linewidth() for key in keys], 1)

@@ -182,7 +182,7 @@ def test_a_run_that_version_0_1_0_saved_opens_whole(tmp_path):
     result.save(tmp_path / "again.json")
     again, before = (json.loads(file.read_bytes()) for file in (tmp_path / "again.json", saved))
     added = {"undirected": [], "inflow": 3 * [{"$float": "nan"}], "profiles": []}
-    assert again == before | added | {"version": 2}
+    assert again == before | added | {"version": 3, "model": None}
     assert result.undirected.empty
     assert result.inflow.index.tolist() == result.nodes
     with pytest.raises(ValueError, match="no profile"):
@@ -203,7 +203,7 @@ def assert_saved_whole(result, folder):
     again = load(folder / "first")
     again.save(folder / "second")
     assert (folder / "first").read_bytes() == (folder / "second").read_bytes()
-    assert json.loads((folder / "first").read_bytes(), parse_constant=pytest.fail)["version"] == 2
+    assert json.loads((folder / "first").read_bytes(), parse_constant=pytest.fail)["version"] == 3
     for name in ("candidates", "undirected"):
         pd.testing.assert_frame_equal(getattr(again, name), getattr(result, name), check_exact=True)
     pd.testing.assert_series_equal(again.inflow, result.inflow, check_exact=True)
@@ -265,9 +265,9 @@ def test_the_summary_says_what_was_taken_out_or_explained_away():
     shifts = [f"a level shift at row {row}" for row in range(9)]
     reasons = {("b", "a"): Reason.NOISE, ("d", "a"): Reason.MIXING}
     text = sentences(detailed_result(reasons=reasons, taken_out=["a drift", *shifts], period=24))
-    assert "Took out the mean cycle of 24 samples, a drift and 9 level shifts." in text
-    assert "mixing within a sample could explain it: d -> a." in text
-    assert "noisily recorded node could explain it: b -> a." in text
+    assert "Allowed for the mean cycle of 24 samples, a drift and 9 level shifts." in text
+    assert "mixing within a sample explains it: d -> a." in text
+    assert "noisily recorded node explains it: b -> a." in text
 
 
 def test_without_an_edge_the_candidates_are_ranked_by_evidence():
@@ -313,7 +313,7 @@ def test_lags_are_spelled_in_the_unit_of_the_time_axis(step, unit, text):
         (
             learn_structure,
             {"alpha": 0.02, "max_lag": 9},
-            "score tests|0.02|1 to 9|Feedback",
+            "likelihood-ratio tests|0.02|1 to 9|Feedback",
             "JIDT",
         ),
         (learn_structure, {"estimator": "gaussian", "acyclic": True}, "be acyclic", "Kraskov"),
@@ -321,12 +321,12 @@ def test_lags_are_spelled_in_the_unit_of_the_time_axis(step, unit, text):
             learn_structure,
             {"estimator": "ksg", "k": 7},
             "k = 7|1 to 5 s|extrapolated",
-            "score test",
+            "ratio test",
         ),
         (learn_structure, {"preset": "paper", "dimension": 2}, "TEE|permuted|no correction", "95%"),
         (learn_structure, {"score": "tea", "engine": "jidt"}, "TEA|Lizier, J. T.", "surrogates"),
         (learn_structure, {"score": "te"}, "no penalty", "family-wise"),
-        (optimal_causation_entropy, {}, "Sun, J.|score tests", "Cliff"),
+        (optimal_causation_entropy, {}, "Sun, J.|likelihood-ratio tests", "Cliff"),
         (
             optimal_causation_entropy,
             {"preset": "netrd", "engine": "numpy"},

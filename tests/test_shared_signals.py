@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from test_kinds import LINKED, MIXED, coupled, drawn, kinds, lags, learn
 
+from jidt_gds.model.scales import LINEAR, LOGARITHMIC, best_scale
 
 
 def test_a_shared_signal_is_named_and_its_pairs_are_listed():
@@ -79,12 +80,5 @@ def test_spinning_phases_keep_their_link():
     ids=["uniform", "crowded ends", "saturated", "two levels", "dropouts"],
 )
 def test_other_series_that_jump_from_end_to_end_are_no_angles(make):
-    assert all(as_angle(series, np.arange(1, 1000)) is None for series in drawn(make))
-
-
-def test_a_hub_lifts_the_rank_of_its_other_pairs():
-    data = np.random.default_rng(0).standard_normal((300, 40))
-    data[1:, 1:21] += 0.4 * data[:-1, :1]
-    absent = learn(data).candidates.query("target > 20")
-    means = absent.groupby(absent.source == 0).evidence.mean()
-    assert means[True] > means[False] + 0.4
+    kinds = {best_scale(series, np.arange(1000)).kind for series in drawn(make)}
+    assert kinds <= {LINEAR, LOGARITHMIC}

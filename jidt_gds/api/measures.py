@@ -234,7 +234,13 @@ def _regressed(
     """The default method's reading of the target's past."""
     delay = nodes[target].delay
     horizon = options.horizon if target else lag  # storage is what the past tells from `lag` on
-    own = replace(options, dimension=None, delay=delay if delay > 1 else None, horizon=horizon)
+    own = replace(
+        options,
+        dimension=None,
+        delay=delay if delay > 1 else None,
+        horizon=horizon,
+        max_lag=horizon,
+    )
     equations = equations_for(recording, own)
     series = equations.data.recording
     for note in series.notes[len(recording.notes) :]:

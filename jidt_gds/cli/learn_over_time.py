@@ -35,7 +35,8 @@ def run(args: argparse.Namespace) -> int:
     check_outputs(args, {"out": WINDOWS, "plot": PICTURE}, args.files)
     tables.check_extension(args.out)
     table = called(jidt_gds.learn_over_time, args, window=args.window, step=args.step)
-    edges = table[table["kept"]].filter(_SHOWN).dropna(axis="columns", how="all")
+    edges = table[table["kept"]].filter(_SHOWN)
+    edges = edges.drop(columns=["mutual_information"] * bool(edges["lag"].all()), errors="ignore")
     try:
         tables.write_table(table, args.out)
         if args.plot is not None:

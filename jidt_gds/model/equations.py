@@ -12,7 +12,7 @@ from .prepared import Prepared
 from .regression import best_prefix, centred, unexplained
 from .selection import Choice, Selection
 from .target import Reading, Target
-from .terms import CYCLE, LEVEL, PULSE, Term
+from .terms import CYCLE, LEVEL, PHASE, PULSE, Term
 
 
 class Equations:
@@ -68,8 +68,10 @@ def _courses(target: Target) -> list[Offer]:
             break
     shapes = [each.term[0].shape for each in pool.offers]
     taken = {pool.offers[i].owners for i in chosen if shapes[i] not in (LEVEL, PULSE)}
+    patterns = {each.owners for each in pool.offers if each.term[0].shape == PHASE}
     return [
         each
         for i, each in enumerate(pool.offers)
-        if each.owners in taken and (i in chosen or shapes[i] in (CYCLE, PULSE))
+        if each.owners in taken
+        and (i in chosen or (shapes[i] in (CYCLE, PULSE) and each.owners not in patterns))
     ]

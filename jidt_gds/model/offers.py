@@ -177,7 +177,7 @@ def cycle(residual: Floats, rows: Ints) -> list[Offer]:
 
 
 def pattern(residual: Floats, rows: Ints) -> list[Offer]:
-    """The phases that stand out in a whole period, such as a pulse every so many samples."""
+    """The phases and the harmonics that stand out in a period of a whole number of samples."""
     spread = np.zeros(rows[-1] + 1 - rows[0], np.float32)
     spread[rows - rows[0]] = residual
     size, longest = (
@@ -196,11 +196,15 @@ def pattern(residual: Floats, rows: Ints) -> list[Offer]:
         return []
     phase = rows % (period := int(periods[gains.argmax()]))
     sizes = np.bincount(phase, residual) ** 2 / np.maximum(np.bincount(phase), 1)
-    places = np.argsort(-sizes)[: C.order].tolist()
-    return [
-        Offer((Factor(TIME, i, PHASE, period),), C.source_cost + 2, ((PHASE, period),), prior)
-        for i in places
+    factors = [Factor(TIME, i, PHASE, period) for i in np.argsort(-sizes)[: C.order].tolist()]
+    offers = [Offer((each,), C.source_cost + 2, ((PHASE, period),), prior) for each in factors]
+    harmonics = 1 + np.argsort(-np.abs(fft.rfft(np.bincount(phase, residual, period)))[1:])
+    factors = [
+        Factor(TIME, sine, CYCLE, k / period)
+        for k in harmonics[: C.order].tolist()
+        for sine in (0, 1)
     ]
+    return offers + [Offer((each,), C.time_cost, ((PHASE, period),), prior) for each in factors]
 
 
 def shifts(residual: Floats, rows: Ints) -> list[Offer]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import repeat
+from itertools import compress, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -193,12 +193,10 @@ def _without_trials(recording: Recording) -> tuple[Floats, Floats, Floats, list[
     squares = np.zeros(len(recording.names))
     left, counts, names = recording.values.copy(), np.zeros((2, len(recording.names))), []
     groups = np.zeros(recording.n_trials, int) if recording.groups is None else recording.groups
-    for group in np.unique(groups):
-        part = recording.part(samples := groups[recording.trial] == group)
-        left[np.ix_(samples, ~part.varies)] = np.nan
-        series = (varying := part.values[:, part.varies]) - np.nanmean(varying, axis=0)
-        effects = without_trial_effects(series.T, part)
-        for node, found in zip(np.flatnonzero(part.varies), effects, strict=True):
+    members = [groups[recording.trial] == group for group in np.unique(groups)]
+    parts, left[:] = [*map(recording.part, members)], np.nan
+    for samples, part, effects in zip(members, parts, without_trial_effects(parts), strict=True):
+        for node, found in compress(enumerate(effects), part.varies):
             squares[node] += np.nansum(found.left**2)
             if recording.groups is not None:
                 even = found.left / _gains(found.left, part)

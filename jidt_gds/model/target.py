@@ -35,7 +35,9 @@ def rows_of(data: Prepared, node: int, reading: Reading) -> Ints:
     """The known futures that have a past in their trial, and as a rule a known newest value."""
     position, known, lag = data.recording.position, data.known[node], reading.lags.first
     # A short record cannot spare the rows that the sources' lags would take.
-    order = min(C.short_lags, longest_order(position)) if len(position) >= C.rich_rows else 1
+    order = (
+        min(len(reading.lags.short), longest_order(position)) if len(position) >= C.rich_rows else 1
+    )
     order = max(len(data.units[node].taps) - 1, order)
     start = max(reading.pasts[node], default=order + lag - 1)
     usable = known & data.recording.counted & (position >= start)

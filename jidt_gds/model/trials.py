@@ -1,5 +1,6 @@
 """What repeated trials add to a series: offsets, slopes, a mean response, and gains on it."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -25,24 +26,38 @@ class TrialEffects(NamedTuple):
     n_slow: int = 0
 
 
-def without_trial_effects(values: Floats, recording: Recording) -> list[TrialEffects]:
-    """For each series. A mean response that two show is taken from all: what is left of it in a
-    source would no longer show in its target.
+def without_trial_effects(parts: Sequence[Recording]) -> list[list[TrialEffects]]:
+    """For each series of each group of trials.
+
+    A mean response that two series show is taken from all, since what is left of it in a source
+    would no longer show in its target. What one group loses, every group does, lest they differ.
     """
-    found = [_without(series, recording, None) for series in values]
-    shared = sum(_RESPONSE in each.names for each in found) >= min(2, len(values))
-    return [
-        each if shared == (_RESPONSE in each.names) else _without(series, recording, shared)
-        for series, each in zip(values, found, strict=True)
-    ]
+    found = [[_without(series, part, None, None) for series in part.values.T] for part in parts]
+    offset, response = (
+        np.array([[name in each.names for each in own] for own in found])
+        for name in (_OFFSET, _RESPONSE)
+    )
+    centres, responds = (
+        offset.any(axis=0),
+        bool(response.sum(axis=1).max() >= min(2, len(response.T))),
+    )
+    for group, node in np.argwhere((offset != centres) | (response != responds)).tolist():
+        part = parts[group]
+        found[group][node] = _without(part.values[:, node], part, bool(centres[node]), responds)
+    return found
 
 
-def _without(series: Floats, recording: Recording, responds: bool | None) -> TrialEffects:
+def _without(
+    series: Floats, recording: Recording, centres: bool | None, responds: bool | None
+) -> TrialEffects:
     """Each effect is taken out if an autoregression then fits better, by an F test.
 
     Trials that were centred before they came have lost their offsets already, which counts alike.
     """
     trial, position, n_trials = recording.trial, recording.position, recording.n_trials
+    if not np.fmax.reduce(series) > np.fmin.reduce(series):
+        return TrialEffects(series * np.nan, [])
+    series = series - np.nanmean(series)
     found, known = TrialEffects(series, []), ~np.isnan(series)
     short = len(trial) < _LONG_TRIAL * n_trials
 
@@ -70,7 +85,7 @@ def _without(series: Floats, recording: Recording, responds: bool | None) -> Tri
         return found
     offsets = fitted(trial)
     is_centred = np.std(offsets[known]) < C.level * np.nanstd(series) / np.sqrt(position.max() + 1)
-    weigh(_OFFSET, offsets, n_trials - 1, True, is_centred or None)
+    weigh(_OFFSET, offsets, n_trials - 1, True, is_centred or centres)
     time = position - (np.bincount(trial)[trial] - 1) / 2
     level = fitted(trial) * (not found.n_slow)
     weigh(_SLOPE, level + fitted(trial, time), n_trials * (2 - bool(found.n_slow)), True)

@@ -54,9 +54,14 @@ def supported(tester: Tester) -> Network:
     if tester.equations.reading.lags.first == 1:
         _orient(tester, network, sharing)
     _within_samples(tester, network)
-    for (first, second), pvalue in sharing.pvalues.items():
-        if pvalue <= tester.alpha and not network.joined(first, second):
-            network.undirected[first, second] = float(sharing.correlation[first, second]), pvalue
+    hidden = {
+        tuple(sorted(p))
+        for p, each in network.objections.items()
+        if each == Objection(HIDDEN) and network.links[p].passes
+    }
+    for pair, pvalue in sharing.pvalues.items():
+        if (pvalue <= tester.alpha or pair in hidden) and not network.joined(*pair):
+            network.undirected[pair] = float(sharing.correlation[pair]), pvalue
     return network
 
 

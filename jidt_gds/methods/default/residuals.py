@@ -103,6 +103,7 @@ class ResidualEmbedding:
 
     def times(self, target: int, given: tuple[Source, ...], source: int) -> Ints:
         rows = self.equations.targets[target].rows
+        rows = rows[self.recording.position[rows] >= self.lags[-1]]
         rows = rows[self._data.known[source, rows - self.lags[0]]]
         # Evenly spread, and at the same moments of every trial, so that trials can be swapped.
         kept = np.sqrt(_ALL_ROWS / max(len(rows), 1))
@@ -113,10 +114,7 @@ class ResidualEmbedding:
         residual, predicted = (ndtri(_shares(each)) for each in self._untied(term, times))
 
         def read(source: Source) -> Floats:
-            before = times - np.minimum(source.lag, self.recording.position[times])
-            return np.asarray(
-                ndtri(self._ranks[before, source.node]) + 1e-6 * self._noise(b"start", before.shape)
-            )
+            return np.asarray(ndtri(self._ranks[np.maximum(times - source.lag, 0), source.node]))
 
         rows = Rows(
             source=_STRETCH * np.concatenate([read(source) for source in term.sources])[:, None],

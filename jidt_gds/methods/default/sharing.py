@@ -28,7 +28,7 @@ class Sharing:
 
     @cached_property
     def pvalues(self) -> dict[Pair, float]:
-        """Adjusted, of the pairs that might correlate both alone and given all other shocks."""
+        """Adjusted, of whether each pair correlates both alone and given all other shocks."""
         first, second = np.triu_indices(len(self.z), 1)
         rough = self.partial * np.sqrt(self.known.shape[1])
         z = np.minimum(np.abs(self.z), np.abs(rough))[first, second]
@@ -36,5 +36,5 @@ class Sharing:
             pair = [first[i], second[i]]
             own = np.linalg.solve(self._precision[np.ix_(pair, pair)], self._precision[pair])
             z[i] = min(z[i], abs(correlation_z(own @ self.residuals * self.known[pair])[0, 1]))
-        adjusted = step_up(2 * ndtr(-z))
-        return {(int(first[i]), int(second[i])): float(adjusted[i]) for i in np.flatnonzero(z > 2)}
+        pairs = zip(first.tolist(), second.tolist(), strict=True)
+        return dict(zip(pairs, step_up(2 * ndtr(-z)).tolist(), strict=True))
