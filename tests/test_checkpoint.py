@@ -207,7 +207,7 @@ def test_ctrl_c_keeps_the_finished_jobs(tmp_path, monkeypatch):
     data = chain(n_nodes=5)
 
     def interrupt(jobs):
-        if len(jobs) >= 5:
+        if len(jobs) >= 3:
             raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:

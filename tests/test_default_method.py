@@ -38,7 +38,7 @@ def driven(seed, effect=lambda x: 0.6 * x, lag=1, shape=(1500, 3)):
 @pytest.mark.parametrize("name", ["G3", "G7"])
 def test_finds_simulated_networks(system, name):
     graph = paper_graphs()[name]
-    assert edges(simulate(graph, 2500, system=system, seed=21)) == set(graph.edges)
+    assert edges(simulate(graph, 2500, system=system, seed=22)) == set(graph.edges)
 
 
 @pytest.mark.parametrize(

@@ -110,7 +110,7 @@ def test_a_version_1_file_opens():
         (lambda content: content.replace(b'"reason"', b'"other"'), "damaged.*reason"),
         (lambda content: content.replace(b'"flow"', b'"other"', 1), "damaged.*flow"),
         (lambda content: b"[]", "not a saved result"),
-        (lambda content: content.replace(b'"version": 1', b'"version": 3'), "version 3.*upgrade"),
+        (lambda content: content.replace(b'"version": 1', b'"version": 4'), "version 4.*upgrade"),
     ],
 )
 def test_a_bad_file_is_named(tmp_path, damage, message):

@@ -18,7 +18,6 @@ class Fit:
 
     The fit starts from the `cleaned` future. `left` is what it leaves, and `residual` the same,
     clipped at `reach` standard deviations; `clipped` is the future that would leave that.
-    Residuals that are fewer than `horizon` rows apart may correlate.
     """
 
     def __init__(
@@ -28,9 +27,8 @@ class Fit:
         future: Floats,
         cleaned: Floats,
         reach: float,
-        horizon: int,
     ) -> None:
-        self.terms, self.future, self._horizon = list(terms), future, horizon
+        self.terms, self.future = list(terms), future
         self.table = table = np.vstack([np.ones(len(future)), table])
         self.whiten = whitener(gram := table @ table.T)
         self.coefficients = table @ cleaned @ self.whiten.T @ self.whiten
@@ -85,16 +83,7 @@ class Fit:
         inverse = whitener(shares.T @ shares)
         return np.asarray(shares @ (self.coefficients[own] @ inverse.T @ inverse) @ self.basis)
 
-    def sandwich(self, effects: Floats, errors: Floats) -> Floats:
-        """The variance of each effect's score, from the rows' own `errors`."""
-        scores = effects * errors
-        variance = np.vecdot(scores, scores) + TINY
-        overlaps = (np.vecdot(scores[..., i:], scores[..., :-i]) for i in range(1, self._horizon))
-        return np.asarray(np.maximum(variance, variance + 2 * sum(overlaps)))
-
     def robustness(self, node: int) -> float:
         """The sandwich statistic of a node's terms over the classical one, and at most 1."""
-        effect = self.effect(node)
-        return min(
-            1, float(self.variance * (effect @ effect) / self.sandwich(effect, self.left_out))
-        )
+        scores = (effect := self.effect(node)) * self.left_out
+        return min(1, float(self.variance * (effect @ effect) / (scores @ scores + TINY)))

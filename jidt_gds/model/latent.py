@@ -14,6 +14,8 @@ class Latent:
     """Adds B B* to the spectrum at each frequency. Each parameter changes that by u w* + w u*."""
 
     start: Floats
+    cost: float = 0
+    """In deviance, beyond that of its parameters."""
 
     def __call__(self, values: Floats) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """B, u and w, each by frequency and series."""
@@ -21,25 +23,20 @@ class Latent:
 
 
 class Noise(Latent):
-    """White noise in each sensor, and one that all have in common, such as a reference."""
+    """White noise: each sensor's own, or one that all have in `common`, such as a reference."""
 
-    def __init__(self, spectrum: np.ndarray) -> None:
-        """It starts with some of what the high frequencies leave room for."""
+    def __init__(self, spectrum: np.ndarray, common: bool) -> None:
+        """It starts with half of what the high frequencies leave room for."""
         self._n_bins, quiet = len(spectrum), spectrum[-len(spectrum) // 2 :].real
         room = 1 / np.linalg.inv(quiet).diagonal(axis1=1, axis2=2).max(axis=0)
-        self.start = np.append(
-            np.sqrt(room / 2), _loads(quiet[np.linalg.slogdet(quiet)[1].argmin()]) / 2
-        )
+        loads = _loads(quiet[np.linalg.slogdet(quiet)[1].argmin()])
+        self._common, self.start = common, loads if common else np.sqrt(room / 2)
+        self.cost = 2 * C.tie
 
     def __call__(self, values: Floats) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        own, common, unit = np.diag(values[: (k := len(values) // 2)]), values[k:, None], np.eye(k)
-        parts = (
-            np.hstack([own, common]),
-            np.hstack([unit, unit]),
-            np.hstack([own, np.tile(common, k)]),
-        )
-        b, u, w = (np.broadcast_to(each, (self._n_bins, *each.shape)) for each in parts)
-        return b, u, w
+        added = values[:, None] if self._common else np.diag(values)
+        unit = np.broadcast_to(np.eye(len(values)), (self._n_bins, len(values), len(values)))
+        return np.tile(added, (self._n_bins, 1, 1)), unit, np.broadcast_to(added, unit.shape)
 
 
 class Signal(Latent):

@@ -51,6 +51,7 @@ class Prepared:
         recorded: Standardised, with its outliers, and NaN in gaps.
         level: Winsorised, and with gaps and glitches replaced by forecasts.
         innovation: What the series' own linear past leaves of `level`, standardised.
+        response: The trials' mean response, which `level` lacks. A curve acts on that too.
         n_fitted: The parameters of the trial effects that each series lost.
         n_slow: Those of them that follow a level.
         summed: Whether the series is a sum of others, or a part of one.
@@ -63,6 +64,7 @@ class Prepared:
     recorded: Floats
     level: Floats
     innovation: Floats
+    response: Floats
     n_fitted: Floats
     n_slow: Floats
     summed: Bools
@@ -85,7 +87,7 @@ class Prepared:
 
     @cached_property
     def bounded(self) -> Floats:
-        return np.asarray(self.level.clip(-C.huber_bound, C.huber_bound))
+        return np.asarray((self.level + self.response).clip(-C.huber_bound, C.huber_bound))
 
     @cached_property
     def sums(self) -> Floats:
@@ -126,7 +128,8 @@ class Prepared:
     def part(self, recording: Recording, kept: Bools) -> "Prepared":
         """Some samples, without preparing them again. `recording` may have a narrower mask."""
         arrays = {
-            name: getattr(self, name)[:, kept] for name in ("recorded", "level", "innovation")
+            name: getattr(self, name)[:, kept]
+            for name in ("recorded", "level", "innovation", "response")
         }
         counts = {name: getattr(self, name) * kept.mean() for name in ("n_fitted", "n_slow")}
         return replace(self, recording=recording.part(kept), **arrays, **counts)
@@ -142,6 +145,7 @@ def symbols(recording: Recording) -> Prepared:
         values,
         level,
         level,
+        0 * level,
         none,
         none,
         none > 0,
@@ -167,8 +171,7 @@ def prepared(recording: Recording, period: float | None = None) -> Prepared:
         scales.append(scale)
     excess, means = values - clipped, np.nanmean(clipped, axis=0)
     whole = without_period(recording.with_values(clipped), period)
-    left, spreads, (n_fitted, n_slow), names = _without_trials(whole)
-    left = z_scores(left).T
+    (left, response), spreads, (n_fitted, n_slow), names = _without_trials(whole)
     level, innovation, taps = zip(*map(_own_past, left, repeat(position), n_values), strict=True)
     ranges = (ends(recording.values, axis=0).tolist() for ends in (np.nanmin, np.nanmax))
     return Prepared(
@@ -177,6 +180,7 @@ def prepared(recording: Recording, period: float | None = None) -> Prepared:
         left + (excess / spreads).T,
         np.array(level),
         np.array(innovation),
+        np.nan_to_num(response),
         n_fitted,
         n_slow,
         in_sum,
@@ -188,26 +192,32 @@ def prepared(recording: Recording, period: float | None = None) -> Prepared:
 def _without_trials(recording: Recording) -> tuple[Floats, Floats, Floats, list[str]]:
     """Each group loses its own effects, and then has unit variance and even gains.
 
-    Also gives each series' spread within groups, the counts of what was fitted, and its names.
+    Gives what is left and the mean responses, standardised; each series' spread within groups;
+    the counts of what was fitted; and its names.
     """
-    squares = np.zeros(len(recording.names))
-    left, counts, names = recording.values.copy(), np.zeros((2, len(recording.names))), []
+    both, names = np.full((2, *recording.values.shape), np.nan), []
+    squares, *counts = np.zeros((3, len(recording.names)))
     groups = np.zeros(recording.n_trials, int) if recording.groups is None else recording.groups
     members = [groups[recording.trial] == group for group in np.unique(groups)]
-    parts, left[:] = [*map(recording.part, members)], np.nan
+    parts = [*map(recording.part, members)]
     for samples, part, effects in zip(members, parts, without_trial_effects(parts), strict=True):
         for node, found in compress(enumerate(effects), part.varies):
+            own = np.array(np.broadcast_arrays(found.left, found.response))
             squares[node] += np.nansum(found.left**2)
             if recording.groups is not None:
-                even = found.left / _gains(found.left, part)
+                own[0] /= _gains(found.left, part)
                 # What was fitted took its share of the noise with it, more so from fewer trials.
-                spare = max(1 - found.n_fitted / len(even), 0.5**2)
-                found = found._replace(left=even / (np.nanstd(even) + TINY) * np.sqrt(spare))
-            left[samples, node] = found.left
-            counts[:, node] += found.n_fitted, found.n_slow
+                spare = max(1 - found.n_fitted / len(found.left), 0.5**2)
+                own *= np.sqrt(spare) / (np.nanstd(own[0]) + TINY)
+            both[:, samples, node] = own
+            # A group's own mean is one more level, which ties its residuals as an offset does.
+            counts[0][node] += found.n_fitted + (len(parts) > 1)
+            counts[1][node] += found.n_slow + (len(parts) > 1)
             names += found.names
-    spreads = np.sqrt(squares / np.count_nonzero(~np.isnan(left), axis=0)) + TINY
-    return left, spreads, counts, [*dict.fromkeys(names)]
+    spreads = np.sqrt(squares / np.count_nonzero(~np.isnan(both[0]), axis=0)) + TINY
+    both[0] -= np.nanmean(both[0], axis=0)
+    both /= np.nanstd(both[0], axis=0) + TINY
+    return both.transpose(0, 2, 1).copy(), spreads, np.array(counts), [*dict.fromkeys(names)]
 
 
 def _gains(series: Floats, recording: Recording) -> Floats:

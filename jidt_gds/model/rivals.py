@@ -144,11 +144,16 @@ class Contest:
         }
         groups = {pair: group for pair, group in groups.items() if costs[pair] > 0}
         # Where no shocks correlate, a latent part could tie only by a coincidence of its loads.
-        slack = C.tie * np.triu(self.shares[np.ix_(nodes, nodes)], 1).any()
-        best, found = plain.deviance + slack, dict[Pair, Objection]()
-        for name, latent in self._latents(whittle) if groups else ():
+        shares = bool(np.triu(self.shares[np.ix_(nodes, nodes)], 1).any())
+        best, found = plain.deviance + C.tie * shares, dict[Pair, Objection]()
+        for name, latent in self._latents(whittle, shares) if groups else ():
             deviance, losses = _eliminate(whittle, plain.values, latent, groups, costs)
-            total = deviance + C.own_cost * len(latent.start) - sum(costs[p] for p in losses)
+            total = (
+                deviance
+                + C.own_cost * len(latent.start)
+                + latent.cost
+                - sum(costs[p] for p in losses)
+            )
             if total < best:
                 best, close = total, total > plain.deviance - 2 * C.tie
                 found = {
@@ -186,11 +191,13 @@ class Contest:
         if loss * _UNSEEN < saved:
             return loss - (evidence - self._needed) * scale / weight
         passing = special.chdtri(n_terms, special.chdtrc(1, self._needed + C.own_cost))
-        return float(min(passing * scale / weight, max(loss, saved) / 2))
+        # A child tells of its noisy parent as a matter of course, so feedback must save more.
+        back = C.tie * (self._strength[target, source] > evidence)
+        return float(min(passing * scale / weight + back, max(loss, saved) / 2))
 
-    def _latents(self, whittle: Whittle) -> Iterator[tuple[str, Latent]]:
+    def _latents(self, whittle: Whittle, shares: bool) -> Iterator[tuple[str, Latent]]:
         if NOISE in self._reading.allow_for:
-            yield NOISE, Noise(whittle.spectrum)
+            yield from ((NOISE, Noise(whittle.spectrum, each)) for each in {False, shares})
         if HIDDEN in self._reading.allow_for:
             yield HIDDEN, Signal(whittle.spectrum, whittle.angles)
             yield HIDDEN, Cycle(whittle.observed, whittle.angles, int(whittle.misfits.argmax()))

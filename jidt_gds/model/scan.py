@@ -90,9 +90,9 @@ class Scan:
         table = fit.unexplained(self.target.columns([each.term for each in offered]))
         values, squares = self.values(table), np.vecdot(table, table)[:, None] + TINY
         errors = fit.left_out - (table @ self.residual)[:, None] / squares * table
-        errors /= np.maximum(1 - table**2 / squares, C.level)
+        errors *= table / np.maximum(1 - table**2 / squares, C.level)
         classical = fit.variance * np.exp(-2 * values) * squares[:, 0]
-        weights = 2 * self.spare * np.minimum(1, classical / fit.sandwich(table, errors))
+        weights = 2 * self.spare * np.minimum(1, classical / (np.vecdot(errors, errors) + TINY))
         for each, value, weight in zip(offered, values.tolist(), weights.tolist(), strict=True):
             yield Worth(weight * value - each.price, value, weight, each.term)
 

@@ -32,6 +32,7 @@ def _slopes(target: Target, term: Term, place: int) -> Floats:
         slope = slope * read(other)
     if shape in (BOUNDED, WAVE):
         step = max(_STEP, np.ptp(level) / (2 * data.n_values[node]))
-        slope *= (shaped(level + step, size) - shaped(level - step, size)) / (2 * step)
+        whole = level + target.columns.read(data.response, node, lag)
+        slope *= (shaped(whole + step, size) - shaped(whole - step, size)) / (2 * step)
     units = data.units[target.node].slope(target.cleaned) / data.units[node].slope(level)
     return np.array([slope.mean(), np.mean(slope if node == target.node else slope * units)])

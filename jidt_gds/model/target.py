@@ -59,11 +59,17 @@ class Target:
         outliers = (data.recorded[node] - level)[rows]
         self.future = self.cleaned + outliers if outliers.any() else self.cleaned
         self._reach = C.huber_bound if data.n_values[node] >= FEWEST_VALUES else len(rows)
-        self.n_spent = data.n_fitted[node] * len(rows) / len(level)
+        # Errors several steps ahead overlap, so that several rows tell no more than one.
+        shocks, taps = np.ones(1), data.units[node].taps
+        for _ in range(min(reading.lags.first, C.longest_lag) - 1):
+            recent = shocks[::-1][: len(taps) - 1]
+            shocks = np.append(shocks, -(taps[1 : len(recent) + 1] @ recent) / taps[0])
+        overlap = max(1, shocks.sum() ** 2 / (shocks @ shocks))
+        self.n_spent = len(rows) * (1 - (1 - data.n_fitted[node] / len(level)) / overlap)
 
     def fit(self, terms: Sequence[Term], table: Floats | None = None) -> Fit:
         table = self.columns(terms) if table is None else table
-        return Fit(terms, table, self.future, self.cleaned, self._reach, self.reading.lags.first)
+        return Fit(terms, table, self.future, self.cleaned, self._reach)
 
     def spread(self, values: Floats) -> Floats:
         """Values of the rows at their samples, with 0 at the others."""

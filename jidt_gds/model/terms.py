@@ -89,19 +89,26 @@ def name_of(factor: Factor, nodes: Sequence[str]) -> str:
 
 
 def courses_named(factors: Iterable[Factor]) -> list[str]:
-    """Functions of time in words, with those that belong together named once."""
-    names = {
-        {
-            TREND: "a drift",
-            CYCLE: f"a cycle of {1 / (size or 1):.3g} samples",
-            COMMON: "a signal common to many series",
-            PHASE: f"a cycle of {size:g} samples",
-            BUMP: f"a rise and fall around row {place}",
-            STEP: f"a level shift at row {place}",
-        }.get(shape, f"a jolt at row {place}"): None
-        for _, place, shape, size in factors
-    }
-    return list(names)
+    """Functions of time in words. A cycle's harmonics, and periods much alike, are named once."""
+    names, periods = [], list[float]()
+    for _, place, shape, size in factors:
+        periods += [size if shape == PHASE else 1 / size] if shape in (PHASE, CYCLE) else []
+        names.append(
+            {
+                TREND: "a drift",
+                COMMON: "a signal common to many series",
+                BUMP: f"a rise and fall around row {place}",
+                STEP: f"a level shift at row {place}",
+            }.get(shape, f"a jolt at row {place}" * (shape in (DECAY, PULSE)))
+        )
+    named = list[float]()
+    for period in sorted(periods, reverse=True):
+        ratios = np.array(named) / period
+        named += [period] * bool(np.all(np.abs(ratios / ratios.round() - 1) > C.level))
+    return [
+        *(f"a cycle of {each:.4g} samples" for each in named),
+        *filter(None, dict.fromkeys(names)),
+    ]
 
 
 def reach(factor: Factor) -> int:
@@ -150,7 +157,7 @@ class Columns:
             first = self.read(data.level, node, lag + int(size))
             return np.asarray((newest - oldest + missing * first) / size)
         if shape == WAVE:
-            return shaped(self.read(data.level, node, lag).astype(np.float32), size)
+            return shaped(self.read(data.bounded, node, lag).astype(np.float32), size)
         if shape in (LEVEL, INNOVATION, EVENTS, BOUNDED, SHOCK):
             return np.asarray(self.read(getattr(data, shape), node, lag))
         if shape == COMMON:

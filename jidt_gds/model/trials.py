@@ -18,12 +18,15 @@ _RESPONSE = "the trials' mean response"
 
 
 class TrialEffects(NamedTuple):
-    """The series without them, their names, their parameters, and those that follow a level."""
+    """The series without them, their names, their parameters, those that follow a level, and
+    the mean response.
+    """
 
     left: Floats
     names: list[str]
     n_fitted: int = 0
     n_slow: int = 0
+    response: Floats | float = 0
 
 
 def without_trial_effects(parts: Sequence[Recording]) -> list[list[TrialEffects]]:
@@ -94,8 +97,10 @@ def _without(
         course = np.bincount(position, response) / np.maximum(np.bincount(position, known), 1)
         course = ndimage.gaussian_filter1d(course - course.mean(), 1)
         for name in "gain on it", "latency":
-            weigh(f"each trial's {name}", fitted(trial, course[position]), n_trials - 1, False)
+            if weigh(f"each trial's {name}", fitted(trial, course[position]), n_trials - 1, False):
+                weigh(_OFFSET, fitted(trial), n_trials - 1, True, not found.n_slow)  # it has a mean
             course = np.gradient(course)
+        return found._replace(response=response)
     return found
 
 

@@ -85,7 +85,9 @@ def couplings(
                 fit, table = whole, np.vstack([whole.future, *map(target.columns.factor, lagged)])
             else:
                 fit = target.fit([term for term in choice.terms if not has_node(term, sources[0])])
-                table = _effect(target, whole, fit, lagged[0])
+                table = np.array([whole.future, whole.effect(sources[0])])
+                if choice.worths[sources[0]].evidence < C.tie:
+                    table = _on_spread(target, fit, lagged[0])
             for source, column in zip(sources, table[1:], strict=True):
                 if subject is None:
                     break
@@ -101,19 +103,14 @@ def couplings(
     return found
 
 
-def _effect(target: Target, whole: Fit, without: Fit, source: Factor) -> Floats:
-    """The future, and as one column all that a parent's lags and products add to its prediction.
-
-    For a parent that acts on the spread rather than the mean, the future is the residual's size.
-    """
+def _on_spread(target: Target, without: Fit, source: Factor) -> Floats:
+    """For a parent that only KSG sees: the residual's size, and what the parent tells of that."""
     size, x = np.abs(without.residual), source._replace(shape=BOUNDED)
     curves = [(x,), (x, x), *((x._replace(shape=WAVE, size=k),) for k in range(1, C.short_lags))]
     before = without.unexplained(size)
-    after = unexplained(before, without.unexplained(target.columns(curves)))
-    spread = len(size) * np.log(before.var() / after.var()) - C.own_cost * len(curves)
-    if spread > len(size) * np.log(without.variance / whole.variance):
-        return np.array([size, before - after])
-    return np.array([whole.future, whole.effect(source.node)])
+    return np.array(
+        [size, before - unexplained(before, without.unexplained(target.columns(curves)))]
+    )
 
 
 def _clearest(rivals: Floats, future: Floats, fit: Fit, subject: Ints) -> Floats:
