@@ -1,7 +1,8 @@
 """Score the default method and four peers on public recordings whose edges are known.
 
 Each finished run is a row of results/scoreboard.csv, so a stopped command goes on when started
-again. It prints each family's mean F1 / AUROC, without self-links.
+again. It prints each family's mean F1 / AUROC, without self-links and the pairs that a file
+calls `unknown`. The last column is our F1 without the edges of lag 0.
 
 The peers get standardised series and lags to 3, or 1 in the gene data, and PCMCI `pc_alpha=0.05`;
 peer_worker.py holds their other settings. Granger ranks pairs by F, PCMCI and PCMCI+ by the largest
@@ -35,21 +36,23 @@ TITLES = {
 FAMILIES = (
     *("rivers", "pairs", "fmri_single", "fmri_pooled", "fmri_feedback"),
     *("genes_10", "genes_100", "finance"),
+    *("platoon", "plants", "catchments", "groundwater", "lathe", "flows", "dense"),
 )
 CPU_LIMIT = 120
 """The seconds that a peer gets for one file."""
 
 _HERE = Path(__file__).resolve().parent
-_COLUMNS = ["method", "file", "f1", "auroc", "cpu_seconds", "outcome"]
+_COLUMNS = ["method", "file", "f1", "auroc", "cpu_seconds", "outcome", "f1_lagged"]
 _DONE = "done"
 
 
-def auroc(strength: np.ndarray, edges: np.ndarray) -> float:
+def auroc(strength: np.ndarray, edges: np.ndarray, unknown=()) -> float:
     """The chance that an edge outranks an absent one. Ties count half, and NaN ranks last."""
-    true = np.zeros(strength.shape, bool)
-    true[tuple(edges.T)] = True
+    others = ~np.eye(len(strength), dtype=bool)
+    for pair in (*edges, *unknown):
+        others[tuple(pair)] = False
     ranked = np.where(np.isnan(strength), -np.inf, strength)
-    present, absent = ranked[true], ranked[~true & ~np.eye(len(true), dtype=bool)]
+    present, absent = ranked[tuple(edges.T)], ranked[others]
     return stats.mannwhitneyu(present, absent).statistic / (len(present) * len(absent))
 
 
@@ -57,16 +60,22 @@ def measure(method: str, file: Path, cpu_limit: float) -> dict:
     """One row of the results."""
     with np.load(file) as archive:
         values, true = archive["values"].astype(float), archive["edges"]
+        unknown = {*map(tuple, archive.get("unknown", np.empty(0)).tolist())}
+
+    def f1(edges):
+        return jidt_gds.compare([*{*edges} - unknown], [*map(tuple, true.tolist())]).f1
+
     row = {"method": method, "file": file.stem}
     try:
         if method == OURS:
             edges, strength, cpu = _ours(values)
+            row["f1_lagged"] = f1(pair for pair, lag in edges.items() if lag)
         else:
             edges, strength, cpu = _peer(method, values, _family(file.stem), cpu_limit)
     except TimeoutError:
         return row | {"cpu_seconds": cpu_limit, "outcome": "skipped"}
-    f1 = jidt_gds.compare(edges, [tuple(edge) for edge in true.tolist()]).f1
-    return row | {"f1": f1, "auroc": auroc(strength, true), "cpu_seconds": cpu, "outcome": _DONE}
+    scores = {"f1": f1(edges), "auroc": auroc(strength, true, unknown)}
+    return row | scores | {"cpu_seconds": cpu, "outcome": _DONE}
 
 
 def _ours(values):
@@ -76,7 +85,7 @@ def _ours(values):
     cpu, pairs = time.process_time() - start, result.candidates
     strength = np.full((values.shape[-1],) * 2, np.nan)
     strength[pairs["source"].to_numpy(int), pairs["target"].to_numpy(int)] = pairs["evidence"]
-    return result.graph, strength, cpu
+    return {(s, t): lag for s, t, lag in result.graph.edges(data="lag")}, strength, cpu
 
 
 def _peer(method, values, family, cpu_limit):
@@ -96,13 +105,14 @@ def markdown(rows: pd.DataFrame, files: list[str]) -> str:
     methods = [method for method in TITLES if method in set(rows.method)]
     grid = pd.MultiIndex.from_product([methods, files], names=["method", "file"])
     rows = rows.set_index(["method", "file"]).reindex(grid).reset_index()
-    lines = [["Family", *map(TITLES.get, methods)], ["---"] * (1 + len(methods))]
-    rows["family"], scores = rows.file.map(_family), ["f1", "auroc"]
+    lines = [["Family", *map(TITLES.get, methods), "Lagged"], ["---"] * (2 + len(methods))]
+    rows["family"], scores = rows.file.map(_family), ["f1", "auroc", "f1_lagged"]
+    means = rows.groupby(["method", "family"])[scores].agg(lambda each: each.mean(skipna=False))
+    lagged = means.f1_lagged.groupby("family").max()
     for family in (each for each in FAMILIES if each in set(rows.family)):
         own = (rows[(rows.family == family) & (rows.method == method)] for method in methods)
-        lines.append([f"`{family}`", *map(_cell, own)])
-    means = rows.groupby(["method", "family"])[scores].agg(lambda each: each.mean(skipna=False))
-    lines.append(["Mean", *(_scores(means.loc[method]) for method in methods)])
+        lines.append([f"`{family}`", *map(_cell, own), f"{lagged[family]:.2f}"])
+    lines.append(["Mean", *(_scores(means.loc[m]) for m in methods), f"{lagged.mean():.2f}"])
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 

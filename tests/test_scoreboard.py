@@ -20,18 +20,27 @@ def test_auroc_leaves_out_self_links_halves_ties_and_ranks_gaps_last(scoreboard)
     assert scoreboard.auroc(strength, np.array([[0, 1], [1, 2]])) == wins / 8
 
 
+def test_unknown_pairs_are_not_scored(scoreboard, tmp_path):
+    x = np.random.default_rng(0).normal(size=(1, 500, 3))
+    x[0, 1:, 1:] += x[0, :-1, :1]
+    np.savez(tmp_path / "all.npz", values=x, edges=[[0, 1]])
+    np.savez(tmp_path / "some.npz", values=x, edges=[[0, 1]], unknown=[[0, 2]])
+    every, some = (scoreboard.measure("jidt-gds", tmp_path / f, 0) for f in ("all.npz", "some.npz"))
+    assert (every["f1"], some["f1"], some["auroc"]) == pytest.approx((2 / 3, 1, 1))
+
+
 def test_no_mean_is_given_over_missing_files(scoreboard):
     files = ["pairs-1", "pairs-2", "finance-1"]
     rows = [
-        ("granger", "pairs-1", 1.0, 1.0, 1, "done"),
-        ("granger", "pairs-2", 0.0, 0.5, 1, "done"),
-        ("granger", "finance-1", 0.1, 0.25, 1, "done"),
-        ("pcmci", "pairs-1", 1.0, 1.0, 1, "done"),
-        ("pcmci", "finance-1", np.nan, np.nan, 120, "skipped"),
+        ("jidt-gds", "pairs-1", 1.0, 1.0, 1, "done", 0.4),
+        ("jidt-gds", "pairs-2", 0.0, 0.5, 1, "done", 0.0),
+        ("jidt-gds", "finance-1", 0.1, 0.25, 1, "done", 0.1),
+        ("pcmci", "pairs-1", 1.0, 1.0, 1, "done", np.nan),
+        ("pcmci", "finance-1", np.nan, np.nan, 120, "skipped", np.nan),
     ]
-    columns = ["method", "file", "f1", "auroc", "cpu_seconds", "outcome"]
+    columns = ["method", "file", "f1", "auroc", "cpu_seconds", "outcome", "f1_lagged"]
     assert scoreboard.markdown(pd.DataFrame(rows, columns=columns), files).splitlines()[2:] == [
-        "| `pairs` | 0.50 / 0.75 | not run |",
-        "| `finance` | 0.10 / 0.25 | skipped: over 120 CPU s |",
-        "| Mean | 0.30 / 0.50 |  |",
+        "| `pairs` | 0.50 / 0.75 | not run | 0.20 |",
+        "| `finance` | 0.10 / 0.25 | skipped: over 120 CPU s | 0.10 |",
+        "| Mean | 0.30 / 0.50 |  | 0.15 |",
     ]
