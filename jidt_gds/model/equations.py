@@ -6,6 +6,7 @@ import numpy as np
 
 from . import offers
 from .constants import C
+from .menu import Menu, Shortlist
 from .offers import SHIFTS, TRENDS, Offer
 from .pool import Pool
 from .prepared import Prepared
@@ -34,7 +35,17 @@ class Equations:
         shared = target.columns.read(self.data.known, every, self.reading.lags.first).sum(axis=1)
         enough = set(every[shared >= C.fewest_rows].tolist())
         forced = {source: lag for source, lag in forced.items() if source in enough}
-        return Selection(target, self.courses).choice(enough, forced, needed)
+        thin = self._thin(node)
+        found = Selection(thin, menu := Menu(thin, self.courses)).choice(enough, forced, needed)
+        if thin is target:
+            return found
+        shortlist = Shortlist(target, menu, [found.terms, *found.equations.values()])
+        del menu  # its pool is large
+        return Selection(target, shortlist).choice(enough, forced, needed)
+
+    def _thin(self, node: int) -> Target:
+        many = len(self.targets[node].rows) > C.most_rows
+        return Target(self.data, node, self.reading, thin=True) if many else self.targets[node]
 
     def forced(self, node: int, parents: Mapping[int, int]) -> list[Term]:
         """The equation with just these parents."""
@@ -46,7 +57,7 @@ class Equations:
         """The functions of time that a node shows beyond a short past of its own."""
         if node not in self._courses:
             enough = len(self.targets[node].rows) >= C.fewest_rows
-            self._courses[node] = _courses(self.targets[node]) if enough else []
+            self._courses[node] = _courses(self._thin(node)) if enough else []
         return self._courses[node]
 
 

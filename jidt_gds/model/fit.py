@@ -11,13 +11,16 @@ from .regression import TINY, whitener
 from .terms import Term, has_node
 
 _REWEIGHTINGS = 3
+_ALONE = 1e-6
+"""A row with all but this much leverage has a term to itself."""
 
 
 class Fit:
     """`future` regressed on a constant and the `table` of the `terms`, with Huber's weights.
 
     The fit starts from the `cleaned` future. `left` is what it leaves, and `residual` the same,
-    clipped at `reach` standard deviations; `clipped` is the future that would leave that.
+    clipped at Huber's bound, or at `least` if that is more. `clipped` is the future that would
+    leave that.
     """
 
     def __init__(
@@ -26,14 +29,15 @@ class Fit:
         table: Floats,
         future: Floats,
         cleaned: Floats,
-        reach: float,
+        least: float,
     ) -> None:
         self.terms, self.future = list(terms), future
         self.table = table = np.vstack([np.ones(len(future)), table])
         self.whiten = whitener(gram := table @ table.T)
         self.coefficients = table @ cleaned @ self.whiten.T @ self.whiten
         fitted = self.coefficients @ table
-        self.left, bound = future - fitted, reach * (cleaned - fitted).std() + TINY
+        self.left = future - fitted
+        bound = max(C.huber_bound * (cleaned - fitted).std(), least) + TINY
         for _ in range(
             _REWEIGHTINGS * int(future is not cleaned or np.abs(self.left).max() > bound)
         ):
@@ -54,7 +58,7 @@ class Fit:
     def left_out(self) -> Floats:
         """Each row's residual had it been left out of the fit, as the sandwich HC3 takes it."""
         leverage = np.einsum("ij,ij->j", self.basis, self.basis)
-        return np.asarray(self.residual / np.maximum(1 - leverage, C.level))
+        return np.asarray(self.residual / np.maximum(1 - leverage, _ALONE))
 
     @property
     def variance(self) -> float:

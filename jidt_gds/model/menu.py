@@ -23,6 +23,7 @@ class Menu:
     Attributes:
         start: The places of a first choice of its own lags.
         timed: Those of the functions of time that it is likely to need.
+        earlier: Those of an equation that was chosen on fewer rows.
         own: The factors by which a source may be multiplied, or None for no curves.
     """
 
@@ -50,7 +51,7 @@ class Menu:
         common = [Factor(TIME, each, COMMON, k) for k in signals for each in self._lags.short]
         pool.offer(trends + courses(node) + [Offer((each,), C.own_cost) for each in common])
         self.timed = [pool.places[each.term] for each in trends[:2] + courses(node)]
-        self.own = self._state[:1] if reading.curves else None
+        self.own, self.earlier = self._state[:1] if reading.curves else None, list[int]()
 
     def sources(self, best: Mapping[int, Term], scan: Scan, chosen: list[int]) -> int:
         """Every form at the short lags and around each source's `best` term; and its courses,
@@ -113,3 +114,31 @@ class Menu:
             for each, gain in zip(new, gains, strict=True)
             if each.owners in owners and (gain > least or each.term[0].node == TIME)
         )
+
+
+class Shortlist(Menu):
+    """For very many rows: the terms that some of them chose from a `menu`, and sources' lines."""
+
+    def __init__(self, target: Target, menu: Menu, equations: Sequence[list[Term]]) -> None:
+        self._target, self._lags = target, target.reading.lags
+        self.pool = pool = Pool(target.columns, target.cleaned, target.n_spent)
+        places = (menu.pool.places[term] for equation in equations for term in equation)
+        pool.offer(menu.pool.offers[i] for i in (*menu.start, *places))
+        self.start, self.timed, self.own = menu.start, [], None
+        self.earlier = [pool.places[term] for term in equations[0]]
+
+    def sources(self, best: Mapping[int, Term], scan: Scan, chosen: list[int]) -> int:
+        return self.pool.offer(
+            each
+            for source, term in best.items()
+            for each in offers.source_terms(
+                source, sorted({*self._lags.short, term[0].lag}), self._lags, None, True
+            )
+            if each.term[0].shape == LEVEL or each.term == term
+        )
+
+    def finer(self, scan: Scan, chosen: list[int]) -> int:
+        return 0
+
+    def curves(self, chosen: list[int]) -> list[Offer]:
+        return []

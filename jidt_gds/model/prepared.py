@@ -1,5 +1,6 @@
 """The series as the equations read them: on their scales, standardised, and with gaps filled."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress, repeat
@@ -56,6 +57,7 @@ class Prepared:
         n_slow: Those of them that follow a level.
         summed: Whether the series is a sum of others, or a part of one.
         n_values: How many distinct values it was recorded with.
+        resolution: The median step between those, standardised.
         shock: What the series' equation leaves, once it has one.
     """
 
@@ -69,6 +71,7 @@ class Prepared:
     n_slow: Floats
     summed: Bools
     n_values: Ints
+    resolution: Floats
     taken_out: list[str]
     shock: Floats | None = None
 
@@ -113,17 +116,18 @@ class Prepared:
         return np.ascontiguousarray(np.polynomial.legendre.legvander(time, C.order).T)
 
     @cached_property
-    def spectra(self) -> np.ndarray:
-        """Of each series' level, innovation and square, for their correlations at every lag."""
-        forms = np.stack([self.level, self.innovation, self.bounded**2], axis=1, dtype=np.float32)
-        forms -= forms.mean(axis=2, keepdims=True)
-        forms /= forms.std(axis=2, keepdims=True) + np.float32(1e-20)
-        return np.asarray(fft.rfft(forms, self.fft_size).conj())
+    def derived(self) -> dict[Hashable, np.ndarray]:
+        """Tables that were made from these series on request, and are kept for all targets."""
+        return {}
 
-    @property
-    def fft_size(self) -> int:
-        n_samples = self.level.shape[1]
-        return int(fft.next_fast_len(n_samples + min(n_samples, 10 * C.longest_lag), real=True))
+    def spectra(self, size: int) -> np.ndarray:
+        """Of each series' level, innovation and square, for their correlations at every lag."""
+        if size not in self.derived:
+            forms = np.stack([self.level, self.innovation, self.bounded**2], 1, dtype=np.float32)
+            forms -= forms.mean(axis=2, keepdims=True)
+            forms /= forms.std(axis=2, keepdims=True) + np.float32(1e-20)
+            self.derived[size] = fft.rfft(forms, size).conj()
+        return self.derived[size]
 
     def part(self, recording: Recording, kept: Bools) -> "Prepared":
         """Some samples, without preparing them again. `recording` may have a narrower mask."""
@@ -149,7 +153,7 @@ def symbols(recording: Recording) -> Prepared:
         none,
         none,
         none > 0,
-        _n_values(recording.values),
+        *_levels(values.T),
         [],
     )
 
@@ -157,7 +161,7 @@ def symbols(recording: Recording) -> Prepared:
 def prepared(recording: Recording, period: float | None = None) -> Prepared:
     """With groups, none is made logarithmic: a scale that suits one better would set it apart."""
     values, notes = without_outages(recording)
-    position, in_sum, n_values = recording.position, summed(values), _n_values(values)
+    position, in_sum = recording.position, summed(values)
     clipped = np.column_stack([series.clip(*bounds(series)) for series in values.T])
     scales = []
     for name, series, own, plain in zip(recording.names, values.T, clipped.T, in_sum, strict=True):
@@ -170,6 +174,7 @@ def prepared(recording: Recording, period: float | None = None) -> Prepared:
         series[:], own[:] = scale(series), scale(own)
         scales.append(scale)
     excess, means = values - clipped, np.nanmean(clipped, axis=0)
+    n_values, steps = _levels(values)
     whole = without_period(recording.with_values(clipped), period)
     (left, response), spreads, (n_fitted, n_slow), names = _without_trials(whole)
     level, innovation, taps = zip(*map(_own_past, left, repeat(position), n_values), strict=True)
@@ -185,6 +190,7 @@ def prepared(recording: Recording, period: float | None = None) -> Prepared:
         n_slow,
         in_sum,
         n_values,
+        steps / spreads,
         names,
     )
 
@@ -236,8 +242,11 @@ def _gains(series: Floats, recording: Recording) -> Floats:
     return np.asarray(np.exp(gains)[trial])
 
 
-def _n_values(values: Floats) -> Ints:
-    return np.array([len(np.unique(series[~np.isnan(series)])) for series in values.T])
+def _levels(values: Floats) -> tuple[Ints, Floats]:
+    """For each column, the number of its distinct values, and the median step between them."""
+    steps = [np.diff(np.unique(series[~np.isnan(series)])) for series in values.T]
+    medians = [np.median(each) if len(each) else 0 for each in steps]
+    return np.array([1 + len(each) for each in steps]), np.array(medians)
 
 
 def _own_past(series: Floats, position: Ints, n_values: int) -> tuple[Floats, Floats, Floats]:

@@ -1,6 +1,7 @@
 """What would one more term add to a fitted equation? Tried for every source and lag at once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +14,12 @@ from .fit import Fit
 from .offers import Lags, Offer
 from .regression import RIDGE, TINY, thinned
 from .target import Target
-from .terms import BOUNDED, STEP, TREND, Factor, Term
+from .terms import BOUNDED, STEP, TREND, Factor, Term, in_single
 
+_ROUNDING = 1e-5
+"""The share of a sum of squares that single precision may lose."""
+_CACHED = 2**16
+"""So many values stay in the processor's cache."""
 _PAIRED_COLUMNS, _PAIRED_ROWS = 200, 4096
 """Bound the search for two sources that matter only together. The shortest lags come first."""
 
@@ -51,11 +56,13 @@ class Scan:
 
     def values(self, table: Floats) -> Floats:
         """The Gaussian transfer entropy of each column alone."""
-        flat, squares = table.reshape(-1, table.shape[-1]), np.vecdot(table, table)
-        explained = (flat @ self.fit.basis.T).reshape(*squares.shape, len(self.fit.basis))
+        squares, explained = np.vecdot(table, table), table @ self.fit.basis.T
         left = squares - np.vecdot(explained, explained)
-        shares = (table @ self.residual) ** 2 / np.where(left > 1e-10 * squares, left, np.inf)
-        shares /= self.residual @ self.residual + TINY
+        left = np.where(left > 1e-10 * squares, left, np.inf)
+        return self._value((table @ self.residual) ** 2 / left)
+
+    def _value(self, explained: Floats) -> Floats:
+        shares = explained / (self.residual @ self.residual + TINY)
         return np.asarray(-np.log1p(-np.minimum(shares, 1 - RIDGE)) / 2)
 
     def gains(self, table: Floats) -> Floats:
@@ -65,51 +72,72 @@ class Scan:
         """Each source's best single term. `own` is as in `offers.source_terms`."""
         if not len(sources):
             return {}
-        nodes, lags, columns = np.array(sources), self.target.reading.lags, self.target.columns
+        nodes, lags = np.array(sources), self.target.reading.lags
         events = bool(self.target.data.has_events[nodes].any())
         forms = list(offers.source_terms(nodes, lags.short, lags, own, events))
-        parts = np.array_split(
-            np.arange(len(forms)),
-            1 + min(len(nodes) * len(self.residual) // C.most_rows * C.short_lags, len(forms) - 1),
-        )
-        tables = (np.array([columns.of(forms[i].term) for i in part]) for part in parts)
-        gains = np.vstack([*map(self.gains, tables)]) - np.c_[[each.price for each in forms]]
+        gains = self._rough_gains(nodes, [each.term for each in forms])
         best = [
             forms[i]._replace(
                 term=tuple(f._replace(node=s) if f.node is nodes else f for f in forms[i].term)
             )
-            for s, i in zip(sources, gains.argmax(axis=0), strict=True)
+            for s, i in zip(sources, (gains.T - [e.price for e in forms]).argmax(1), strict=True)
         ]
         found: dict[int, Worth] = {}
         for worth in sorted(self.worths([*best, *self.long_lags(nodes, lags, own)])):
             found[worth.term[0].node] = worth
         return found
 
+    def _rough_gains(self, nodes: Ints, forms: Iterable[Term]) -> Floats:
+        """By form and node, in single precision. A product's other factor goes into the weights,
+        so that no table has to be built.
+        """
+        columns, sums = self.target.columns, []
+        most = 2 * len(nodes) > len(self.target.data.level)  # then a view of all beats a copy
+        plain = np.vstack([self.residual, self.fit.basis], dtype=np.float32)
+        factor = cache(lambda other: columns.factor(other).astype(np.float32))
+        weighted = cache(lambda other: plain * factor(other))
+        for x, *others in forms:
+            power = 1 + sum(each.node is x.node for each in others)
+            table = in_single(self.target.data, x.shape, x.size, power)
+            table, weights = columns.read(table, slice(None) if most else nodes, x.lag), plain
+            if len(others) == power:
+                weights, squares = weighted(*others), table**2 @ factor(*others) ** 2
+            else:
+                squares = np.vecdot(table, table)
+            sums.append(np.c_[squares, table @ weights.T][nodes if most else ...])
+        squares, crossed, *explained = np.transpose(sums, (2, 0, 1)).astype(float)
+        left = np.maximum(squares - np.sum(np.square(explained), axis=0), _ROUNDING * squares)
+        return 2 * self.spare * self._value(crossed**2 / (left + TINY))
+
     def worths(self, offered: Sequence[Offer]) -> Iterator[Worth]:
+        size = max(1, _CACHED // len(self.residual))
+        for first in range(0, len(offered), size):
+            yield from self._worths(offered[first : first + size])
+
+    def _worths(self, offered: Sequence[Offer]) -> Iterator[Worth]:
         fit = self.fit
-        table = fit.unexplained(self.target.columns([each.term for each in offered]))
-        values, squares = self.values(table), np.vecdot(table, table)[:, None] + TINY
-        errors = fit.left_out - (table @ self.residual)[:, None] / squares * table
-        errors *= table / np.maximum(1 - table**2 / squares, C.level)
-        classical = fit.variance * np.exp(-2 * values) * squares[:, 0]
-        weights = 2 * self.spare * np.minimum(1, classical / (np.vecdot(errors, errors) + TINY))
+        table = self.target.columns([each.term for each in offered])
+        whole, table = np.vecdot(table, table), fit.unexplained(table)
+        squares, crossed = np.vecdot(table, table), table @ self.residual
+        squares[squares <= 1e-10 * whole] = np.inf
+        values = self._value(crossed**2 / squares)
+        errors = (fit.left_out - (crossed / squares)[:, None] * table) * table
+        errors /= np.maximum(1 - table**2 / squares[:, None], C.level)
+        classical = fit.variance * np.exp(-2 * values) * np.minimum(squares, whole) + TINY
+        weights = 2 * self.spare * classical / np.maximum(classical, np.vecdot(errors, errors))
         for each, value, weight in zip(offered, values.tolist(), weights.tolist(), strict=True):
             yield Worth(weight * value - each.price, value, weight, each.term)
 
     def long_lags(self, nodes: Ints, lags: Lags, own: Sequence[Factor] | None) -> Iterator[Offer]:
         """Where a source's level, innovation or square correlates most with the residual."""
-        data = self.target.data
-        if not len(
-            long := np.arange(
-                min(lags.short.stop, self.target.reading.lags.short.stop), lags.last + 1
-            )
-        ):
+        long = np.arange(self.target.reading.lags.short.stop, lags.last + 1)
+        if not len(long):
             return
         spread = self.target.spread(self.residual / (np.linalg.norm(self.residual) + TINY))
-        products = data.spectra[nodes, : 2 + (own is not None)] * fft.rfft(
-            spread.astype(np.float32), data.fft_size
-        )
-        gains = fft.irfft(products, data.fft_size)[..., long[0] : long[-1] + 1] ** 2
+        size = fft.next_fast_len(len(spread) + lags.last, real=True)
+        products = self.target.data.spectra(size)[nodes, : 2 + (own is not None)]
+        products *= fft.rfft(spread.astype(np.float32), size)
+        gains = fft.irfft(products, size, overwrite_x=True)[..., long[0] : long[-1] + 1] ** 2
         gains -= lags.prior(long)
         for node, form in np.argwhere(gains.max(axis=2) > -C.own_cost).tolist():
             lag = int(long[gains[node, form].argmax()])

@@ -1,6 +1,6 @@
 """Find one target's best equation, and what each source is worth to it."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from .constants import C
@@ -47,10 +47,10 @@ class Choice(NamedTuple):
 
 
 class Selection:
-    """`courses` gives each node's functions of time."""
+    """Chooses among the terms that a `menu` offers."""
 
-    def __init__(self, target: Target, courses: Callable[[int], list[Offer]]) -> None:
-        self.target, self._menu = target, Menu(target, courses)
+    def __init__(self, target: Target, menu: Menu) -> None:
+        self.target, self._menu = target, menu
         self.pool, self._barred = self._menu.pool, set[int]()
         self._fixed = self._menu.start * bool(target.reading.pasts[target.node])
         self._worths: dict[int, Worth] = {}
@@ -61,7 +61,8 @@ class Selection:
         self._sources = sorted({*sources, *forced})
         if self.target.reading.self_links and self.target.node not in self._sources:
             self._barred.add(self.target.node)
-        self._take(self._best_with_time(menu.start))
+        others = [source for source in self._sources if source != self.target.node]
+        self._take(self._best_with_time(menu.start, others))
         for _ in range(2):
             if not menu.promising(menu.curves(self.chosen), self.scan, self.chosen):
                 break
@@ -72,8 +73,9 @@ class Selection:
             menu.sources({source: term}, self.scan, self.chosen)
             pool.offer([Offer(term, C.own_cost, (source,), self.target.reading.lags.prior(lag))])
             self._fixed.append(pool.places[term])
-        self._take(self._best(self.chosen))
-        without = self._search({} if forced else alone)
+        before = self.chosen
+        self._take(self._best(self.chosen + menu.earlier))
+        without = self._search(alone if self.chosen == before else {})
         equations = {ALL: own, **{source: pool.terms(rest) for source, rest in without.items()}}
         found = Choice(pool.terms(best := self.chosen), dict(self._worths), alone, {}, equations)
         if TIME in nodes_in(found.terms) and (

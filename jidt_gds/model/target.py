@@ -7,7 +7,6 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from .autoregression import longest_order
-from .cleaning import FEWEST_VALUES
 from .constants import C
 from .fit import Fit
 from .offers import ALL_RIVALS, Lags
@@ -46,19 +45,19 @@ def rows_of(data: Prepared, node: int, reading: Reading) -> Ints:
 
 
 class Target:
-    """`cleaned` is the future without its outliers. Very many rows are thinned, unless `whole`."""
+    """`cleaned` is the future without its outliers. With `thin`, very many rows are thinned."""
 
-    def __init__(self, data: Prepared, node: int, reading: Reading, whole: bool = False) -> None:
+    def __init__(self, data: Prepared, node: int, reading: Reading, thin: bool = False) -> None:
         self.data, self.node, self.reading = data, node, reading
         rows, level = rows_of(data, node, reading), data.level[node]
-        self.rows = rows = rows if whole else thinned(rows, C.most_rows, C.longest_lag)
+        self.rows = rows = thinned(rows, C.most_rows, C.longest_lag) if thin else rows
         self.columns = Columns(data, rows)
         self.dither = C.dither * np.abs(np.diff(level)).mean()
         noise = np.random.default_rng([reading.seed, node, *b"dither"]).standard_normal(len(rows))
         self.cleaned = level[rows] + self.dither * noise
         outliers = (data.recorded[node] - level)[rows]
         self.future = self.cleaned + outliers if outliers.any() else self.cleaned
-        self._reach = C.huber_bound if data.n_values[node] >= FEWEST_VALUES else len(rows)
+        self._least = C.huber_bound * data.resolution[node]
         # Errors several steps ahead overlap, so that several rows tell no more than one.
         shocks, taps = np.ones(1), data.units[node].taps
         for _ in range(min(reading.lags.first, C.longest_lag) - 1):
@@ -69,7 +68,7 @@ class Target:
 
     def fit(self, terms: Sequence[Term], table: Floats | None = None) -> Fit:
         table = self.columns(terms) if table is None else table
-        return Fit(terms, table, self.future, self.cleaned, self._reach)
+        return Fit(terms, table, self.future, self.cleaned, self._least)
 
     def spread(self, values: Floats) -> Floats:
         """Values of the rows at their samples, with 0 at the others."""

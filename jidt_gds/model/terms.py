@@ -131,6 +131,14 @@ class Columns:
         self._position = position = data.recording.position[rows]
         adjoining = len(rows) and rows[-1] - rows[0] == position[-1] - position[0] == len(rows) - 1
         self._sliced = position[0] if adjoining else -1
+        self._lagged: dict[int, Ints] = {}
+
+    def _earlier(self, lag: int) -> Ints:
+        """The samples so long before each row. Those of the short lags are kept."""
+        if (found := self._lagged.get(lag)) is None:
+            found = self.rows - np.minimum(lag, self._position)
+            self._lagged |= {lag: found} if lag <= C.short_lags else {}
+        return found
 
     def __call__(self, terms: Sequence[Term]) -> Floats:
         table = np.empty((len(terms), len(self.rows)))
@@ -147,15 +155,16 @@ class Columns:
     def read(self, table: np.ndarray, node: Any, lag: int) -> Any:
         if lag <= self._sliced:
             return table[node, self.rows[0] - lag : self.rows[-1] + 1 - lag]
-        return table[node].take(self.rows - np.minimum(lag, self._position), axis=-1)
+        return table[node].take(self._earlier(lag), axis=-1)
 
     def factor(self, factor: Factor) -> Floats:
         (node, lag, shape, size), data = factor, self.data
         if shape == MEAN:
             newest, oldest = (self.read(data.sums, node, each) for each in (lag, lag + int(size)))
-            missing = np.clip(lag + size - self._position, 0, size)
-            first = self.read(data.level, node, lag + int(size))
-            return np.asarray((newest - oldest + missing * first) / size)
+            total, early = newest - oldest, np.flatnonzero(self._position < lag + size)
+            first = data.level[node, self.rows[early] - self._position[early]]
+            total[early] += np.minimum(lag + size - self._position[early], size) * first
+            return np.asarray(total / size)
         if shape == WAVE:
             return shaped(self.read(data.bounded, node, lag).astype(np.float32), size)
         if shape in (LEVEL, INNOVATION, EVENTS, BOUNDED, SHOCK):
@@ -165,6 +174,15 @@ class Columns:
         if shape == TREND and data.level.shape[1] <= C.most_rows:
             return np.asarray(self.read(data.trends, int(size), 0))
         return of_time(factor, self.rows, data.level.shape[1])
+
+
+def in_single(data: Prepared, shape: str, size: float, power: int) -> np.ndarray:
+    """A power of that form of every series, at every sample and in single precision."""
+    if (key := (shape, size, power)) not in data.derived:
+        columns, nodes = Columns(data, np.arange(data.level.shape[1])), range(len(data.level))
+        forms = [columns.factor(Factor(node, 0, shape, size)).astype(np.float32) for node in nodes]
+        data.derived[key] = np.array(forms) ** power
+    return data.derived[key]
 
 
 def shaped(values: Floats, wave: Any) -> Floats:

@@ -11,6 +11,8 @@ from ..arrays import Bools, Floats
 from .latent import Latent
 
 _BINS, _STEPS, _RETREATS = 40, 24, 6
+_ROUNDING = 1e-5
+"""Of the curvature, which is summed in single precision."""
 _SETTLED = 0.5
 """A fit stops at a step that saves less deviance."""
 
@@ -72,6 +74,8 @@ class Whittle:
             np.eye(k * k)[self._targets * k + self._sources],
             np.tril_indices(k),
         )
+        twice = 2 - np.equal(*self._lower)
+        self._roots = np.sqrt(np.outer(twice, self._weights), dtype=np.float32)
         self._unit, values = np.eye(k), np.array([term.value for term in terms])
         shocks = np.average(products.real, axis=0, weights=self._weights) + 1e-6 * self._unit
         self.start = np.append(values, np.linalg.cholesky(shocks)[self._lower])
@@ -107,7 +111,7 @@ class Whittle:
             for _ in range(_RETREATS):
                 values = best.values.copy()
                 values[free] += np.linalg.solve(
-                    curvature + np.diag(damping * curvature.diagonal() + 1e-6), descent
+                    curvature + np.diag((damping + _ROUNDING) * curvature.diagonal() + 1e-6), descent
                 )
                 if (tried := self._evaluate(values, latent)).deviance < best.deviance:
                     break
@@ -133,17 +137,21 @@ class Whittle:
         )
 
         def slopes(free: Bools) -> tuple[Floats, Floats]:
-            (rows, columns), root = self._lower, np.sqrt(self._weights)[:, None, None]
+            rows, columns = self._lower
             us = [transfer[:, :, self._targets] * self._responses[:, None], transfer[:, :, rows], u]
             ws = [own[:, :, self._sources], driven[:, :, columns], w]
-            left, right = (whiten @ np.concatenate(each, axis=2)[:, :, free] for each in (us, ws))
-            changes = (left * root)[:, :, None] * right[:, None].conj()
-            # A Hermitian matrix has the length of the sum of its real and imaginary parts.
-            changes = (changes.real + changes.imag) + (changes.real - changes.imag).swapaxes(1, 2)
-            changes = changes.reshape(-1, left.shape[2])
-            return (
-                (misfit.real + misfit.imag - self._unit) * root
-            ).ravel() @ changes, changes.T @ changes
+            left, right = (
+                np.ascontiguousarray((whiten @ np.concatenate(each, 2)[:, :, free]).T, np.complex64)
+                for each in (us, ws)
+            )
+            # Each change is Hermitian, so its lower triangle holds all of it.
+            changes = left[:, rows] * right.conj()[:, columns]
+            changes += right[:, rows] * left.conj()[:, columns]
+            changes *= self._roots
+            changes = changes.reshape(len(left), -1).view(np.float32)
+            excess = (misfit - self._unit)[:, rows, columns].T * self._roots
+            descent = changes @ np.ascontiguousarray(excess, np.complex64).view(np.float32).ravel()
+            return descent.astype(float), (changes @ changes.T).astype(float)
 
         return Solution(float(self._weights @ local.sum(axis=1)), values, slopes)
 
@@ -152,7 +160,7 @@ class Whittle:
         if solution.slopes is None:
             return np.full(len(groups), np.inf)
         curvature, values = solution.slopes(free)[1], solution.values[free]
-        inverse = np.linalg.inv(curvature + np.diag(1e-9 * curvature.diagonal() + 1e-6))
+        inverse = np.linalg.inv(curvature + np.diag(_ROUNDING * curvature.diagonal() + 1e-6))
         own, n_rows = (np.flatnonzero(group[free]) for group in groups), self._weights.sum()
         wald = np.array(
             [values[i] @ np.linalg.solve(inverse[np.ix_(i, i)], values[i]) / 2 for i in own]

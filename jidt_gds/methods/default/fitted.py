@@ -20,10 +20,10 @@ from .network import Network
 
 
 def model_of(tester: Tester, network: Network, parents: Sequence[Parents]) -> Model:
-    data, reading, parts = tester.equations.data, tester.equations.reading, []
+    data, parts = tester.equations.data, []
     for node, choice in enumerate(tester.choices):
         ties = {s for (s, t), rival in network.objections.items() if t == node and rival.tie}
-        parts.append(_fitted(Target(data, node, reading, whole=True), choice, parents[node], ties))
+        parts.append(_fitted(tester.equations.targets[node], choice, parents[node], ties))
     equations, with_possible, left, skill = map(list, zip(*parts, strict=True))
     scaled = np.array(left) / np.sqrt(np.count_nonzero(left, axis=1, keepdims=True) + TINY)
     nodes, shocks = data.recording.names, scaled @ scaled.T

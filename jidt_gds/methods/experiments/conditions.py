@@ -123,11 +123,8 @@ def _chosen(
     whole = equations_for(order.recording, options)
     with open_tester(_thinned(whole), options, space) as tester:
         tester.test()
-        targets = [
-            Target(whole.data, node, whole.reading, whole=True) for node in range(len(place))
-        ]
         lags = {pair: tester.links[pair].delay.lag for pair in pairs}
-        return targets, tester.choices, lags
+        return whole.targets, tester.choices, lags
 
 
 def _thinned(whole: Equations) -> Equations:
