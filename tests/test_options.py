@@ -22,7 +22,7 @@ def test_every_keyword_is_an_option_or_a_known_argument():
     functions = learn_structure, optimal_causation_entropy, transfer_entropy
     keywords = {name for function in functions for name in signature(function).parameters}
     arguments = {"data", "source", "target", "conditionals", "lag", "stability"}
-    arguments |= {"mask", "groups", "nodes", "band"}
+    arguments |= {"mask", "groups", "nodes", "band", "by"}
     constraints = {"required", "forbidden"}
     assert keywords - arguments - constraints == {field.name for field in fields(Options)}
 

@@ -159,7 +159,7 @@ def test_join_lines_files_up_on_time():
 @pytest.mark.parametrize(
     ("other", "message"),
     [
-        (TABLE.iloc[::2], "resample"),
+        (TABLE.iloc[::2], "--every"),
         (TABLE.shift(100, freq="D"), "no time in common"),
         (TABLE.tz_localize("UTC"), "time zone"),
         (TABLE.reset_index(drop=True), "numbers for times"),

@@ -42,8 +42,11 @@ def read(tmp_path):
         "Year " + NAMES + ROWS.replace("\n2001", f"\n\nYear {NAMES}2001"),
         " 1998 2003\n" + ROWS,
         " 1998 2003\n" + ROWS + " -99.99\n" + "An index, from a station, smoothed\n" * 12,
+        "# wind, monthly means\n" + ROWS,
+        TABLE.to_csv(sep=";", decimal=",", header=False),
+        TABLE.set_axis(range(1, 13), axis=1).to_csv(),
     ],
-    ids=range(12),
+    ids=range(15),
 )
 def test_layouts(read, text):
     frame = read(text)
@@ -56,6 +59,16 @@ def test_the_code_below_the_years_is_a_gap(read):
     table.iloc[2, 3] = table.iloc[5, 9:] = -99.9
     frame = read("1998 2003\n" + table.to_csv(sep=" ", header=False) + "-99.90\nAn index\n")
     assert np.flatnonzero(frame["value"].isna()).tolist() == [27, 69, 70, 71]
+
+
+@pytest.mark.parametrize("head", ["", NAMES])
+@pytest.mark.parametrize("code", [-999.9, -99.99, 9999])
+def test_a_code_far_from_all_values_is_a_gap(read, head, code):
+    table = TABLE.copy()
+    table.iloc[5, 9:] = code
+    assert read(head + table.to_csv(sep=" ", header=False))["value"].count() == 69
+    near = (TABLE + code).mask(table == code, code).round(2)
+    assert read(head + near.to_csv(sep=" ", header=False))["value"].count() == 72
 
 
 def test_only_the_last_year_may_stop_early(read):
@@ -89,4 +102,4 @@ def test_other_columns_are_named_as_left_out(read):
 def test_months_can_be_kept_as_columns(read):
     np.testing.assert_array_equal(read(TABLE.to_csv(), columns=["Jan", "Jul"]), VALUES[:, [0, 6]])
     assert read(TABLE.to_csv(), time="Year").shape == (6, 12)
-    assert read(ROWS).shape == (6, 13)
+    assert read(ROWS, time=0).shape == (6, 12)

@@ -99,10 +99,10 @@ def test_categories_stay_text(read):
         (CLEAN + "\n# note\n2.5,oops\n", "line 8, column 'y'.*'oops'", {"missing": "oops"}),
         ("oops,1.5\n" + BODY, "line 1, column 0.*'oops'", {"missing": "oops"}),
         ("a b\nerr 1\n4 2\n2 1\n7 1\n", "line 2, column 'a'", {"missing": "err"}),
-        ("a b\n[m] [s]\n4 2\n2 1\n7 1\n", "lines 1 and 2", {"header": 1}),
+        ("a b\n[m] old\n4 2\n2 1\n7 1\n", "lines 1 and 2", {"header": 1}),
         (CLEAN + "inf,2\n", "line 6, column 'x' is infinite", {"missing": "inf"}),
         ('x,y\n"1,234",1\n"5,678",2\n', "--thousands", {"thousands": ","}),
-        ("x,y\nm,s\n" + BODY, "lines 1 and 2 .*--header 1", {"header": 1}),
+        ("x,y\nleft,right\n" + BODY, "lines 1 and 2 .*--header 1", {"header": 1}),
         ("401,402\n" + BODY, "line 1 may hold names", {"header": 1}),
         ("flow\n1,5\n2,25\n0,5\n", "decimal comma", {"separator": ";"}),
         ("4\n" + BODY, "line 1 has 1 values", {"skip_rows": 1}),
@@ -123,12 +123,12 @@ def test_a_message_names_the_option_that_settles_it(read, text, message, remedy)
         ("", "no data"),
         ("x,y\n", "no rows"),
         ("x,x\n" + BODY, "several columns are named 'x'"),
-        ("x,y,z\n" + BODY, "line 1 has 3 names"),
+        ("w,x,y,z\n" + BODY, "line 1 has 4 names"),
         (CLEAN + BODY * 200 + "1.5\n" + BODY, "line 806 has 1 values"),
         (CLEAN + BODY * 200 + "1,2,3\n", "line 806 has 3 values"),
         ("x,y\n" + "1.5,<LOD\n" * 9 + BODY, "line 2, column 'y'.*'<LOD'"),
         (CLEAN + CLEAN, "line 6, column 'x'"),
-        ("date,x\n2024-01-01,1\n2024-01-02,5\nTotal,6\n", "line 4.*'Total'"),
+        ("date,x\n2024-01-01,1\n2024-01-02,5\nLater,6\n", "line 4.*'Later'"),
     ],
     ids=lambda value: value[:20],
 )
@@ -176,6 +176,15 @@ def test_round_trip(tmp_path_factory, seed, width, style, line_end, header):
         na_rep="NaN",
     )
     np.testing.assert_allclose(read_series(path), values, rtol=1e-11)
+
+
+@pytest.mark.parametrize("between", ["", "\n", "# pause\n"])
+def test_the_middle_of_a_long_file_is_read_like_its_ends(read, between):
+    half = BODY * 6000
+    np.testing.assert_array_equal(read("x,y\n" + half + between + half), VALUES * 12_000)
+    for flaw in ("1.5\n", "1.5,oops\n"):
+        with pytest.raises(ValueError, match=f"line {24_002 + bool(between)}"):
+            read("x,y\n" + half + between + flaw + half)
 
 
 def test_compressed_text(tmp_path):

@@ -15,8 +15,8 @@ from ..methods import causation_entropy
 from ..methods.regions import ByComponents
 from ..options import Auto, Folder, Options, PerNode, check_choice, check_count
 from ..result import Result
-from ..series import as_network
 from .report import result_of
+from .trials import network_of
 
 _NETRD_ATOL = 1e-6
 _MAX_BINS = 10_000
@@ -34,6 +34,7 @@ def optimal_causation_entropy(
     required: Any = None,
     forbidden: Any = None,
     period: float | None = None,
+    by: Any = None,
     mask: Any = None,
     nodes: Mapping[Any, Any] | None = None,
     engine: str = "jidt",
@@ -93,7 +94,7 @@ def optimal_causation_entropy(
             "acyclic=True does not apply: optimal causation entropy always allows feedback; "
             "leave it out, or use learn_structure"
         )
-    recording = as_network(data, discrete=options.discrete, axes=axes, mask=mask, nodes=nodes)
+    recording = network_of(data, options, by, mask, nodes=nodes)
     allowed = allowed_graphs(
         recording, required, forbidden, options.max_parents, acyclic=False, self_links=True
     )

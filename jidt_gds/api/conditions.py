@@ -18,6 +18,7 @@ from ..series import as_network, trials_of, warn_of_left_out
 from ..series.design import trial_labels
 from ..series.messages import listing
 from .bands import band_weights
+from .trials import labelled, split
 
 
 def compare_conditions(
@@ -25,6 +26,7 @@ def compare_conditions(
     conditions: Any = None,
     *,
     band: tuple[float, float] | None = None,
+    by: Any = None,
     groups: Any = None,
     alpha: float | None = None,
     max_lag: int | Auto = "auto",
@@ -50,7 +52,8 @@ def compare_conditions(
     Args:
         trials: A list of arrays or DataFrames with time down their rows, or anything else that
             `learn_structure` takes as trials. Or a mapping from two labels to their trials.
-        conditions: One of two labels for each trial, unless `trials` is such a mapping.
+        conditions: One of two labels for each trial, unless `trials` is such a mapping. Where
+            `by` splits a long table, this and `groups` may name a column.
         band: The lowest and highest frequency. Values are then the mean of each spectrum there.
         groups: One label for each trial, such as its subject. Groups are then the units of
             evidence, in place of trials. They may have both conditions, or only one.
@@ -68,9 +71,14 @@ def compare_conditions(
     """
     options = Options.among(locals())
     level = options.alpha or DEFAULT_ALPHA
+    is_split = conditions is None or by is not None
     if conditions is None:
-        trials, conditions, groups = _by_label(trials, groups, axes)
-        axes = "time,node"
+        trials, conditions, groups = _by_label(trials, groups, axes, by)
+    else:
+        trials, mask = split(trials, by, mask, axes)
+    trials, conditions = labelled(trials, conditions, "conditions")
+    trials, groups = labelled(trials, groups, "groups")
+    axes = "time,node" if is_split else axes
     recording = as_network(trials, discrete=options.discrete, axes=axes, mask=mask, groups=groups)
     weights = band_weights(band, recording, options)
     warn_of_left_out(recording)
@@ -112,14 +120,19 @@ def compare_conditions(
     return table
 
 
-def _by_label(trials: Any, groups: Any, axes: str | None) -> tuple[list[Any], list[Any], Any]:
+def _by_label(
+    trials: Any, groups: Any, axes: str | None, by: Any
+) -> tuple[list[Any], list[Any], Any]:
     """The trials of a mapping in one list, their labels, and any groups that are mapped alike."""
     if not isinstance(trials, Mapping):
         raise ValueError(
             'conditions is missing; give a label for each trial, or the trials as {"pre": ..., '
             '"post": ...}'
         )
-    parts = {label: trials_of(each, axes) for label, each in trials.items()}
+    parts = {
+        label: trials_of(each, axes) if by is None else split(each, by, None, axes)[0]
+        for label, each in trials.items()
+    }
     if isinstance(groups, Mapping):
         if groups.keys() != parts.keys():
             raise ValueError(f"groups must have the keys of the trials, {listing([*parts])}")

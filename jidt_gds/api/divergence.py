@@ -7,8 +7,9 @@ from ..engines import GAUSSIAN
 from ..graphs.allowed import parents_in
 from ..methods import paper
 from ..options import Options, keywords_of
-from ..series import Recording, as_network
+from ..series import Recording
 from .learn import learn_structure, method_for
+from .trials import network_of
 
 _SCORING = [
     name
@@ -18,7 +19,7 @@ _SCORING = [
 
 
 def score_graph(
-    data: Any, graph: Any, *, mask: Any = None, nodes: Any = None, **options: Any
+    data: Any, graph: Any, *, by: Any = None, mask: Any = None, nodes: Any = None, **options: Any
 ) -> float:
     """The score that `learn_structure` maximises, for `graph`; the empty graph scores 0.
 
@@ -26,7 +27,7 @@ def score_graph(
     those of `learn_structure`. The score is in nats, except that "tea" is 2N times that.
     """
     chosen = Options.only(_SCORING, **options)
-    recording = _recording(data, chosen, mask, nodes)
+    recording = _recording(data, chosen, by, mask, nodes)
     return method_for(chosen).score_graph(recording, chosen, parents_in(graph, recording, "graph"))
 
 
@@ -39,7 +40,7 @@ def stochastic_interaction(data: Any, **options: Any) -> float:
 
 
 def kl_divergence(
-    data: Any, graph: Any, *, mask: Any = None, nodes: Any = None, **options: Any
+    data: Any, graph: Any, *, by: Any = None, mask: Any = None, nodes: Any = None, **options: Any
 ) -> float:
     """The information about the future, in nats, that is lost by assuming `graph`.
 
@@ -49,15 +50,15 @@ def kl_divergence(
     chosen = Options.only(_SCORING, **options)
     estimator = chosen.estimator or (GAUSSIAN if chosen.score == "tea" else None)
     chosen = replace(chosen, score="te", estimator=estimator)
-    recording = _recording(data, chosen, mask, nodes)
+    recording = _recording(data, chosen, by, mask, nodes)
     parents = parents_in(graph, recording, "graph")
     return method_for(chosen).kl_divergence(recording, chosen, parents)
 
 
-def _recording(data: Any, options: Options, mask: Any, nodes: Any) -> Recording:
+def _recording(data: Any, options: Options, by: Any, mask: Any, nodes: Any) -> Recording:
     if nodes is not None and method_for(options) is not paper:
         raise ValueError(
             'only the scores on a delay embedding judge a given graph of nodes; add preset="paper" '
             'or score="tea"'
         )
-    return as_network(data, discrete=options.discrete, axes=options.axes, mask=mask, nodes=nodes)
+    return network_of(data, options, by, mask, nodes=nodes)

@@ -11,10 +11,11 @@ from ..methods.experiments.coupling import FEWEST_TRIALS
 from ..methods.regions import ByComponents
 from ..options import Auto, Folder, Options, PerNode, check_choice
 from ..result import Result
-from ..series import Recording, as_network
+from ..series import Recording
 from .bands import band_weights, with_band
 from .report import result_of
 from .stability import checked_runs, with_stability
+from .trials import network_of
 
 
 def learn_structure(
@@ -32,6 +33,7 @@ def learn_structure(
     required: Any = None,
     forbidden: Any = None,
     period: float | None = None,
+    by: Any = None,
     mask: Any = None,
     groups: Any = None,
     nodes: Mapping[Any, Any] | None = None,
@@ -76,10 +78,11 @@ def learn_structure(
             third item fixes the lag, and 0 directs a link within one sample.
         forbidden: Edges that it may not have.
         period: The length in samples of a cycle that all series share, such as a day.
+        by: One or more columns that split a long table into trials, such as ["person", "day"].
         mask: True or False for each row: which futures count. Pasts may lie outside it. For
             trials, one such array for all or a list of them.
-        groups: One label for each trial, such as its subject. An edge must then hold across the
-            groups, and its `prevalence` is the share of them that show it.
+        groups: One label for each trial, such as its subject, or with `by` a column of them. An
+            edge must then hold across the groups, and its `prevalence` is the share that show it.
         nodes: The columns of each node that has several, as in {"left": ["a", "b"]}. Any other
             column is a node of its own.
         stability: How many more runs to make, each without 30% of the samples. The edge tables
@@ -108,9 +111,7 @@ def learn_structure(
     options = Options.among(locals())
     n_runs = checked_runs(stability)
     method = method_for(options)
-    recording = as_network(
-        data, discrete=options.discrete, axes=axes, mask=mask, groups=groups, nodes=nodes
-    )
+    recording = network_of(data, options, by, mask, groups, nodes)
     check_groups(recording, options)
     no_cycles = method is paper if options.acyclic is None else options.acyclic
     allowed = allowed_graphs(recording, required, forbidden, options.max_parents, no_cycles)

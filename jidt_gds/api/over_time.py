@@ -17,12 +17,13 @@ from ..methods.common import DEFAULT_ALPHA
 from ..methods.experiments.windows import Windows
 from ..methods.regions import ByComponents
 from ..options import Options, check_count, keywords_of
-from ..series import Recording, as_network, warn_of_left_out
+from ..series import Recording, warn_of_left_out
 from ..terms.progress import is_shown
 from ..testing import EdgeDecision, TestResult
 from .bands import band_weights, with_band
 from .learn import check_groups, learn_structure
 from .report import result_of
+from .trials import network_of
 
 OPTIONS = [name for name in keywords_of(learn_structure) if name not in ("preset", "score")]
 
@@ -35,6 +36,7 @@ def learn_over_time(
     band: tuple[float, float] | None = None,
     required: Any = None,
     forbidden: Any = None,
+    by: Any = None,
     mask: Any = None,
     groups: Any = None,
     nodes: Any = None,
@@ -56,9 +58,7 @@ def learn_over_time(
         allows for all pairs and windows. `plot_over_time` draws the table.
     """
     chosen = Options.only(OPTIONS, **options)
-    recording = as_network(
-        data, discrete=chosen.discrete, axes=chosen.axes, mask=mask, groups=groups, nodes=nodes
-    )
+    recording = network_of(data, chosen, by, mask, groups, nodes)
     warn_of_left_out(recording)
     check_groups(recording, chosen)
     starts = _starts(recording, window, window if step is None else step, chosen)

@@ -20,7 +20,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s FILE... --conditions LABEL... [options]"
     reading.add_arguments(parser)
     parser.add_argument(
-        "--conditions", nargs="+", required=True, metavar="LABEL", help="one of two for each trial"
+        "--conditions",
+        nargs="+",
+        required=True,
+        metavar="LABEL",
+        help="one of two for each trial, or with --by a column",
     )
     tables.add_outputs(parser)
     add_keywords(parser, _FLAGS.__contains__)

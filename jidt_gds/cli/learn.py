@@ -71,7 +71,9 @@ KEYWORD_OPTIONS = {
             metavar=("COLUMN", "VALUE"),
         ),
         "--groups": _option(
-            "a label for each trial, such as its subject", nargs="+", metavar="LABEL"
+            "a label for each trial, such as its subject, or with --by a column",
+            nargs="+",
+            metavar="LABEL",
         ),
         "--nodes": _option(
             "a node of several columns; repeat for more",
@@ -172,6 +174,9 @@ def called(function: Callable[..., T], args: argparse.Namespace, **keywords: Any
         data = reading.read(args)
     if hasattr(args, "axes"):  # so that wide trials are not suspected of lying sideways
         keywords["axes"] = "time,node"
+    for name in ("groups", "conditions"):
+        if len(keywords.get(name, ())) == 1:  # the name of a column
+            keywords[name] = keywords[name][0]
     if "nodes" in keywords:
         nodes: dict[str, list[str]] = {}
         for name, *columns in keywords["nodes"]:

@@ -9,8 +9,16 @@ if TYPE_CHECKING:
 
 # Each option's flag is the keyword of read_series, with hyphens.
 _DETAILS: dict[str, dict[str, Any]] = {
+    "by": {
+        "metavar": "COLUMN",
+        "nargs": "+",
+        "help": "columns that split a long table into trials",
+    },
+    "names": {"metavar": "COLUMN", "help": "the column that names each row's node"},
+    "every": {"metavar": "STEP", "help": "a regular step for irregular times, such as 0.005 or 1s"},
+    "events": {"action": "store_true", "help": "rows are events, to be counted in each step"},
     "axes": {"help": "an array's axes in order, such as node,time or node,time,trial"},
-    "variable": {"metavar": "NAME", "help": "which array of an .npz or .mat file to read"},
+    "variable": {"metavar": "NAME", "help": "which array or table of a file with several"},
     "sheet": {"metavar": "NAME", "help": "which sheet of a workbook to read"},
     "skip_rows": {"metavar": "N", "type": int, "help": "ignore the first N lines"},
     "separator": {
@@ -34,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "files",
         nargs="+",
         metavar="FILE",
-        help="a recording with time down its rows: text, .npy, .npz, .mat, .xlsx or .parquet",
+        help="text, arrays, a workbook, Parquet, EEG or MEG, NetCDF, or a Stata, SPSS or R table",
     )
     group = parser.add_argument_group("reading the files", argument_default=argparse.SUPPRESS)
     group.add_argument("--columns", nargs="+", metavar="NAME", help="use only these columns")
@@ -75,14 +83,14 @@ def read_with_mask(args: argparse.Namespace, name: str, *values: str) -> tuple[A
     """The data less the column `name`, and for each trial the rows where it has one of `values`."""
     import pandas as pd
 
-    from ..series.messages import listing, look_up
+    from ..api.trials import taken
+    from ..series.messages import listing
 
     if hasattr(args, "columns") and name not in args.columns:
         args = argparse.Namespace(**vars(args) | {"columns": [*args.columns, name]})
     data = read(args)
     trials = data if isinstance(data, list) else [data]
-    column = look_up(name, trials[0].columns, "column")
-    flags = [trial.pop(column) for trial in trials]
+    flags = [taken(trial, name) for trial in trials]
     known = pd.concat(flags).dropna().unique().tolist()
     spelt = {each: _spellings(each) for each in known}
     if not values and not all(words & {"0", "1", "true", "false"} for words in spelt.values()):

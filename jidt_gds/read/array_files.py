@@ -1,19 +1,17 @@
 """Read NumPy and MATLAB files. Nothing is ever unpickled."""
 
-import zlib
 from collections.abc import Iterator, Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from ..series.axes import as_trials, axis_names
-from ..series.messages import look_up, spell
-from .options import Options, extra
+from ..series.messages import as_list, listing, look_up, spell
+from .options import Options, extra, reading
 from .table import Table
 
 Array = NDArray[Any]
@@ -21,29 +19,30 @@ Variables = dict[str, Array | list[Array]]  # a list is a MATLAB cell array of t
 
 
 def read_numpy(path: Path, options: Options) -> Table | list[Table]:
-    try:
-        with path.open("rb") as file:
-            loaded = np.load(file, allow_pickle=False)
-            arrays = {"": loaded} if isinstance(loaded, np.ndarray) else loaded
-            names = [options.variable] if options.variable in arrays else arrays
-            variables: Variables = {str(name): arrays[name] for name in names}
-    except (ValueError, EOFError, BadZipFile, zlib.error) as error:
-        raise ValueError(
-            "it is damaged, or holds pickled Python objects, which are never loaded because "
-            "they can run code; save plain arrays of numbers"
-        ) from error
+    plain = "plain arrays; pickled Python objects are never loaded, because they can run code"
+    with reading(plain), path.open("rb") as file:
+        loaded = np.load(file, allow_pickle=False)
+        arrays = {"": loaded} if isinstance(loaded, np.ndarray) else loaded
+        names = [options.variable] if options.variable in arrays else arrays
+        variables: Variables = {str(name): arrays[name] for name in names}
     return _tables(variables, options)
 
 
 def read_matlab(path: Path, options: Options) -> Table | list[Table]:
     from scipy.io import loadmat, matlab
 
-    try:
-        variables = dict(_numeric_fields(loadmat(path)))
-    except NotImplementedError:
-        variables = _hdf5_variables(path)
-    except (matlab.MatReadError, ValueError, TypeError, IndexError, OSError, zlib.error) as error:
-        raise ValueError(f"it is damaged or is not a MATLAB file ({error})") from error
+    with reading("a MATLAB file"):
+        fields = dict(_fields(loadmat(path))) if matlab.matfile_version(path)[0] < 2 else None
+    fields = _hdf5_fields(path) if fields is None else fields
+    structs = [name.removesuffix(".label") for name in fields if name.endswith(".label")]
+    structs = [s for s in structs if f"{s}.time" in fields and options.variable in (None, s)]
+    if len(structs := [name for name in structs if ".cfg" not in name]) > 1:
+        raise ValueError(
+            f"it holds the structs {listing(structs)}; choose with {spell('variable')}"
+        )
+    if structs and f"{structs[0]}.trial" in fields:
+        return _fieldtrip(*(fields[f"{structs[0]}.{part}"] for part in ("label", "time", "trial")))
+    variables = {name: value for name, value in fields.items() if _is_numeric(value)}
     n_axes = len(axis_names(options.axes)) if options.axes else 0
 
     def fitted(array: Array) -> Array:
@@ -57,9 +56,21 @@ def read_matlab(path: Path, options: Options) -> Table | list[Table]:
     return _tables(variables, options)
 
 
-def _hdf5_variables(path: Path) -> Variables:
+def _fieldtrip(labels: Any, times: Any, trials: Any) -> list[Table]:
+    """The trials of a raw or timelocked struct of FieldTrip."""
+    names = [str(np.squeeze(label)).strip() for label in as_list(labels)]
+    with reading("a struct of FieldTrip"):
+        if not isinstance(trials, list):
+            trials = list(trials.reshape(-1, len(names), times.size))
+        times = times if isinstance(times, list) else [times] * len(trials)
+        axes = [pd.Index(each.ravel(), name="time (s)") for each in times]
+        return [Table(pd.DataFrame(x.T, t, names)) for x, t in zip(trials, axes, strict=True)]
+
+
+def _hdf5_fields(path: Path) -> dict[str, Any]:
     reader = extra("pymatreader", "MATLAB's version 7.3 files", "matlab")
-    variables = dict(_numeric_fields(reader.read_mat(path)))
+    with reading("a MATLAB file"):
+        variables = dict(_fields(reader.read_mat(path)))
     with import_module("h5py").File(path) as file:  # for the axes that pymatreader squeezes out
         for name, value in variables.items():
             stored = file.get(name.replace(".", "/"))
@@ -68,19 +79,21 @@ def _hdf5_variables(path: Path) -> Variables:
     return variables
 
 
-def _numeric_fields(value: Any, name: str = "") -> Iterator[tuple[str, Array | list[Array]]]:
+def _fields(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
     if isinstance(value, np.ndarray) and value.dtype.names and value.size == 1:
         value = dict(zip(value.dtype.names, value.item(), strict=True))
     elif isinstance(value, np.ndarray) and value.dtype == object:
         value = value.item() if value.size == 1 else list(value.ravel())
     if isinstance(value, Mapping):
         for field in (field for field in value if not field.startswith("__")):
-            yield from _numeric_fields(value[field], f"{name}.{field}".lstrip("."))
-    elif _is_numeric(value) or (isinstance(value, list) and value and all(map(_is_numeric, value))):
+            yield from _fields(value[field], f"{name}.{field}".lstrip("."))
+    else:
         yield name, value
 
 
 def _is_numeric(value: object) -> bool:
+    if isinstance(value, list):
+        return bool(value) and all(isinstance(v, np.ndarray) and _is_numeric(v) for v in value)
     return isinstance(value, np.ndarray) and value.dtype.kind in "biufc" and value.size > 1
 
 
@@ -95,13 +108,16 @@ def _tables(variables: Variables, options: Options) -> Table | list[Table]:
     }
     if len(arrays) == 1:
         return _split(arrays.popitem()[1], options)
-    if len(set(shapes.values())) == 1 and all(len(shape) == 1 for shape in shapes.values()):
-        return Table(pd.DataFrame(arrays))
+    is_aligned = options.events or len(set(shapes.values())) == 1
+    if is_aligned and all(len(shape) == 1 for shape in shapes.values()):
+        return Table(pd.DataFrame({name: pd.Series(each) for name, each in arrays.items()}))
     found = ", ".join(f"{name} ({' x '.join(map(str, shape))})" for name, shape in shapes.items())
     raise ValueError(f"it holds the arrays {found}; choose with {spell('variable')}")
 
 
 def _split(variable: Array | list[Array], options: Options) -> Table | list[Table]:
+    if isinstance(variable, list) and options.events:
+        return _tables({str(i): each for i, each in enumerate(variable)}, Options(events=True))
     if isinstance(variable, list):
         return [table for array in variable for table in _trials(array, options)]
     tables = _trials(variable, options)

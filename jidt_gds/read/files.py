@@ -2,44 +2,55 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
+from datetime import timedelta
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..series.axes import axis_names
-from ..series.messages import NO_TIME, listing, look_up, spell
+from ..series.dtypes import plain
+from ..series.keys import refuse_long
+from ..series.labelled import known
+from ..series.long_tables import long_trials
+from ..series.messages import as_list, listing, look_up, spell
 from ..series.remarks import holds_text
-from ..series.time_axis import fill_gaps, find_times, in_order, noted, notes_of
+from ..series.time_axis import chosen_nodes, fill_gaps, find_times, in_order
 from ..series.time_column import POSITION, find_time_columns, is_time_name
+from .across import melted, times_across
+from .archives import read_parquet, read_r, read_survey
 from .array_files import read_matlab, read_numpy
 from .cells import typed
+from .instruments import is_recording, read_netcdf, read_recording
 from .options import Options
 from .other_files import check_name
 from .several import join_files, match_trials
 from .table import Table
 from .text import read_text
-from .workbooks import read_excel, read_parquet
+from .workbooks import read_excel
 
 PathLike = str | os.PathLike[str]
 
 _ARRAY_READERS = {".npy": read_numpy, ".npz": read_numpy, ".mat": read_matlab}
-_TABLE_READERS: dict[str, Callable[[Path, Options], Table]] = {
-    ".xlsx": read_excel,
-    ".xlsm": read_excel,
-    ".parquet": read_parquet,
-    ".pq": read_parquet,
-}
+_ARRAY_READERS |= dict.fromkeys([".nc", ".nc4", ".cdf"], read_netcdf)
+_TABLE_READERS = dict.fromkeys([".xlsx", ".xlsm"], read_excel)
+_TABLE_READERS |= dict.fromkeys([".parquet", ".pq"], read_parquet)
+_TABLE_READERS |= dict.fromkeys([".dta", ".sav", ".zsav"], read_survey)
+_TABLE_READERS |= dict.fromkeys([".rds", ".rda", ".rdata"], read_r)
 
 
 def read_series(
-    path: PathLike | Iterable[PathLike],
+    path: PathLike | Iterable[PathLike] | pd.DataFrame,
     *,
     columns: Hashable | Iterable[Hashable] | None = None,
     time: Hashable | None = "auto",
+    by: Hashable | Iterable[Hashable] | None = None,
+    names: Hashable | None = None,
+    every: float | str | timedelta | None = None,
+    events: bool = False,
     join: bool = False,
     trials: bool = False,
     axes: str | Sequence[str] | None = None,
@@ -56,7 +67,7 @@ def read_series(
     timezone: str | None = None,
     encoding: str = "utf-8",
 ) -> pd.DataFrame | list[pd.DataFrame]:
-    """Read a recording from text, .npy, .npz, .mat, .xlsx or Parquet.
+    """Read a recording from a table, an array, an instrument's file or an archive.
 
     Returns a DataFrame with time as its index and a column for each node, or a list of them
     for repeated trials. Rows are in order of time and evenly spaced. A missing value is NaN and
@@ -64,13 +75,18 @@ def read_series(
     from 0. Whatever is ambiguous raises ValueError, naming the option that settles it.
 
     Args:
-        path: A file, or several with `join` or `trials`.
+        path: A file, or several with `join` or `trials`, or a DataFrame.
         columns: The columns to keep, in this order. By default, all.
         time: The time column; "auto" finds it, and None takes the rows as they stand.
+        by: One or more columns that split a long table into trials.
+        names: The column that names each row's node.
+        every: A regular step for irregular times, such as 0.005 or "1s". Each step holds the mean
+            of its rows, or NaN.
+        events: Rows are events, to be counted in each step.
         join: Line the files up on their time axis and name each column after its file.
         trials: Read each file as one trial.
         axes: The axes of an array, such as "node,time" or "node,time,trial".
-        variable: Which array of an .npz or .mat file to read.
+        variable: Which array or table to read, of a file with several.
         sheet: Which sheet of a workbook to read.
         header: The line that holds the names, counted from 1, or False for none.
         skip_rows: How many lines to ignore at the top.
@@ -84,24 +100,24 @@ def read_series(
         encoding: The encoding of text that has no byte-order mark.
     """
     given = {name: value for name, value in locals().items() if name in Options.__match_args__}
-    given["columns"] = None if columns is None else _as_list(columns)
-    given["missing"] = list(map(str, _as_list(missing)))
-    given["categories"] = _as_list(categories)
+    given["columns"] = None if columns is None else as_list(columns)
+    given["missing"] = list(map(str, as_list(missing)))
+    given["categories"] = as_list(categories)
+    given["by"] = [] if by is None else as_list(by)
     options = Options(**given)
-    paths = [Path(each).expanduser() for each in _as_list(path)]
+    if isinstance(path, pd.DataFrame) or hasattr(path, "to_pandas"):
+        return _frames(_oriented(Table(plain(known(path))), options), options, join=False)
+    paths = [Path(each).expanduser() for each in as_list(path)]
     _check_files(paths, join, trials)
     recordings = [_read_file(each, options, join) for each in paths]
     if join:
-        return _settled(join_files(paths, recordings))
+        joined = _settled(join_files(paths, recordings))
+        return joined.fillna(0).astype(np.int32) if events else joined
     if not trials:
         return recordings[0]
     parts = [found if isinstance(found, list) else [found] for found in recordings]
     sources = [each for each, frames in zip(paths, parts, strict=True) for _ in frames]
-    return match_trials(sources, [frame for frames in parts for frame in frames])
-
-
-def _as_list(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    return match_trials(sources, [frame for frames in parts for frame in frames], events)
 
 
 def _check_files(paths: list[Path], join: bool, trials: bool) -> None:
@@ -119,18 +135,24 @@ def _check_files(paths: list[Path], join: bool, trials: bool) -> None:
 
 def _read_file(path: Path, options: Options, join: bool) -> pd.DataFrame | list[pd.DataFrame]:
     try:
-        loaded = _load(path, options)
-        if isinstance(loaded, Table):
-            return _ordered(loaded, options) if join else _settled(_ordered(loaded, options))
-        if join:
-            raise ValueError(f"its trials cannot be joined; use {spell('trials', True)}")
-        if options.time == "auto":  # every trial must keep the same columns
-            options = replace(options, time=None)
-        return [_settled(_ordered(table, options)) for table in loaded]
+        return _frames(_load(path, options), options, join)
     except OSError as error:
         raise ValueError(f"{path}: cannot read it: {error.strerror or error}") from error
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from error.__cause__
+
+
+def _frames(
+    loaded: Table | list[Table], options: Options, join: bool
+) -> pd.DataFrame | list[pd.DataFrame]:
+    """The recording, or its trials. Those to `join` get their gaps later."""
+    if isinstance(loaded, Table) and not options.by:
+        return _ordered(loaded, options, join)[0]
+    if join:
+        raise ValueError(f"its trials cannot be joined; use {spell('trials', True)}")
+    if isinstance(loaded, list) and options.time == "auto":  # all must keep the same columns
+        options = replace(options, time=None)
+    return [frame for table in as_list(loaded) for frame in _ordered(table, options, join)]
 
 
 def _settled(frame: pd.DataFrame) -> pd.DataFrame:
@@ -144,14 +166,19 @@ def _load(path: Path, options: Options) -> Table | list[Table]:
     suffix = path.suffix.lower()
     check_name(path)
     path.stat()  # so that a missing file is not reported as a damaged one
+    if is_recording(path):
+        return read_recording(path, options)
     if suffix in _ARRAY_READERS:
         return _ARRAY_READERS[suffix](path, options)
-    table = _TABLE_READERS.get(suffix, read_text)(path, options)
+    return _oriented(_TABLE_READERS.get(suffix, read_text)(path, options), options)
+
+
+def _oriented(table: Table, options: Options) -> Table:
     if options.axes is None or axis_names(options.axes) == ["time", "node"]:
         return table
     if axis_names(options.axes) != ["node", "time"]:
         raise ValueError(f"a table's axes are 'time,node' or 'node,time', not {options.axes!r}")
-    return _transposed(table)
+    return table if times_across(table.frame) else _transposed(table)
 
 
 def _transposed(table: Table) -> Table:
@@ -161,28 +188,24 @@ def _transposed(table: Table) -> Table:
     return Table(frame.T.reset_index(drop=True), lambda i: f"sample {i + 1}", table.decimal)
 
 
-def _ordered(table: Table, options: Options) -> pd.DataFrame:
-    """The chosen columns, typed and in order of time."""
-    table = replace(table, frame=_without_repeated_names(table.frame, options))
+def _ordered(table: Table, options: Options, join: bool) -> list[pd.DataFrame]:
+    """Each trial's chosen columns, typed and in order of time."""
+    table, options = melted(
+        replace(table, frame=_without_repeated_names(table.frame, options)), options
+    )
     labels = table.frame.columns
     options = replace(
         options, categories=[look_up(name, labels, "column") for name in options.categories]
     )
     if options.time is not None:
         table = _without_empty_rows(table)
-    times, time_columns = find_times(table.frame, options, table.place)
-    chosen = [look_up(n, labels, "column") for n in options.columns] if options.columns else labels
-    frame = table.frame.reset_index(drop=True)
-    nodes = {
-        name: typed(frame[name], table, options) for name in chosen if name not in time_columns
-    }
-    if not nodes:
-        raise ValueError(
-            f"it has no column to read besides the time axis {listing(time_columns)}; "
-            f"if that is a measurement, pass {NO_TIME}"
-        )
-    notes = {name: why for name, why in time_columns.items() if name in chosen}
-    return in_order(noted(pd.DataFrame(nodes), notes | notes_of([frame])), times, table.place)
+    read = partial(typed, table=table, options=options)
+    if options.by or options.events or (options.names, options.every) != (None, None):
+        return long_trials(table.frame, options, table.place, read)
+    times, clocks = find_times(table.frame, options, table.place)
+    refuse_long(table.frame, times, options)
+    frame = in_order(chosen_nodes(table.frame, clocks, options.columns, read), times, table.place)
+    return [frame if join else _settled(frame)]
 
 
 def _without_repeated_names(frame: pd.DataFrame, options: Options) -> pd.DataFrame:

@@ -11,10 +11,16 @@ from typing import NamedTuple
 from ..series.dates import is_date_or_clock
 from ..series.messages import spell
 from ..series.time_column import is_time_name
+from .across import times_across
 from .cells import MISSING, is_value
 from .options import NO_HEADER, Options
 
 _UNIT = re.compile(r"[(\[].*|\w{1,3}/\w{1,3}|m?s|sec|-|%")
+_BARE_UNIT = re.compile(
+    r"[kMcdhmµμun]?([msglLVAWKNJST]|Hz|Pa|bar|mol|Wh)[23²³]?|[hdCF]|.*[/%°º$€£].*|(?i:deg.*|celsius"
+    r"|min|pp[mb]|[rb]pm|mmHg|dB|rad|psi|usd|eur|utc|ts|avg|percent|count|volt|sec(ond)?|met(er|re)"
+    r"|[ymdhs]{2,4}([-.: ][ymdhs]{2,4})+)s?"
+)
 _WHOLE = re.compile(r"-?\d+")
 
 
@@ -28,6 +34,7 @@ class Layout:
     names: list[str] | None
     data: list[Row]
     width: int
+    units: Sequence[Row] = ()
 
 
 def usual_width(rows: Sequence[Row]) -> int:
@@ -47,18 +54,25 @@ def find_layout(rows: list[Row], options: Options, *, spaced: bool) -> Layout:
 
     `spaced` says that cells are parted by spaces, so that the words of a title count as cells.
     """
+    header = options.header
+    across = (row for row in rows if times_across(row.cells) and not is_value(row.cells[0]))
+    if header is None and (
+        top := rows[1] if rows[1:] and rows[0].cells[0] == "TOA5" else next(across, None)
+    ):
+        rows, header = rows[rows.index(top) :], top.line
     width = usual_width(rows)
     valued = _value_columns(rows, width)
     start = _first_data_row(rows, valued, width, options)
-    if options.header is False:
+    if header is False:
         return Layout(None, rows[start:], width)
-    if options.header is not None:
-        return _with_given_header(rows, start, width, options.header, bool(valued))
+    if header := header or _above_units(rows[:start], width):
+        return _with_given_header(rows, start, width, header, bool(valued))
     if not valued:
         return _all_words(rows[start:], width)
     if _numbers_are_names(rows[:start], rows[start:], width):
         return Layout(rows[start].cells, rows[start + 1 :], width)
-    return Layout(_names(rows[:start], rows[start:], width, spaced), rows[start:], width)
+    names = _names(rows[:start], rows[start:], width, spaced)
+    return Layout(names, rows[start:], width + bool(names and any(names[width:])))
 
 
 def column_labels(names: list[str] | None, width: int) -> list[Hashable]:
@@ -89,6 +103,8 @@ def _first_data_row(rows: list[Row], valued: list[int], width: int, options: Opt
         filled = [cell for cell in cells if cell]
         if all(is_value(cell) or cell in gaps for cell in filled):
             return True
+        if len(cells) == width + 1 and is_value(cells[0]) and is_clean(cells):
+            return True  # it has a cell under a last name that the others lack
         if len(cells) != width or cells[0].endswith(":") or is_time_name(cells[0]):
             return False
         values = [cells[i] for i in valued if is_value(cells[i])]
@@ -122,12 +138,29 @@ def _with_given_header(
     at = next((i for i, row in enumerate(rows) if row.line == line), None)
     if at is None:
         raise ValueError(f"{spell('header', header)} points at no row of names")
+    width += any(rows[at].cells[width:])  # a last name without cells
     if not _fits(rows[at].cells, width):
         raise _miscounted(rows[at], width)
     below = at + 1
     while has_values and below < start and not any(map(is_value, rows[below].cells)):
         below += 1  # units
-    return Layout(rows[at].cells, rows[below:], width)
+    return Layout(rows[at].cells, rows[below:], width, rows[at + 1 : below])
+
+
+def _above_units(above: list[Row], width: int) -> int | None:
+    """The line of the names, if rows of units stand between them and the data."""
+    for upper, lower in reversed(list(pairwise(above))):
+        named = width + any(upper.cells[width:])
+        if not (_holds_units(lower) and _also_names(upper, lower, named, spaced=False)):
+            break
+        if not _holds_units(upper):
+            return upper.line
+    return None
+
+
+def _holds_units(row: Row) -> bool:
+    units = [bool(_UNIT.fullmatch(c) or _BARE_UNIT.fullmatch(c)) for c in row.cells if c]
+    return sum(units) > 0.7 * len(units) and not any(map(is_time_name, row.cells))
 
 
 def _all_words(rows: list[Row], width: int) -> Layout:
@@ -178,6 +211,8 @@ def _names(above: list[Row], data: list[Row], width: int, spaced: bool) -> list[
         return last.cells
     if spaced or data[0].line > last.line + 1:
         return None
+    if len(last.cells) == width + 1:  # the last has no cells
+        return last.cells
     raise _miscounted(last, width)
 
 

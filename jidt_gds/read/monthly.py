@@ -9,10 +9,11 @@ import pandas as pd
 
 from ..series.messages import spell
 from ..series.time_axis import noted
-from .layout import Row
+from .layout import Layout, Row
 from .table import Table
 
 _MONTHS = "january february march april may june july august september october november december"
+_CODES = [9.99, 99, 99.9, 99.99, 999, 999.9, 999.99, 9999, 9999.9, 99999]
 _YEAR = re.compile(r"[12]\d{3}(\.0+)?")
 
 
@@ -64,6 +65,21 @@ def under_names(head: Row, below: Iterable[Row], unit: str) -> Table | None:
     return table
 
 
+def under_numbers(layout: Layout, rows: Iterable[Row], unit: str) -> Table | None:
+    """Rows of a year and twelve values, under no header or one that numbers the months."""
+    years = _numbers(row.cells[0] for row in layout.data if _YEAR.fullmatch(row.cells[0]))
+    is_yearly = 2 * years.diff().abs().eq(1).sum() > len(layout.data)
+    names = [name.lstrip("Mm0") for name in layout.names or ()][1:13]
+    if not is_yearly or names not in ([], list(map(str, range(1, 13)))) or layout.width != 13:
+        return None
+    if table := under_names(Row(0, ["year", *_MONTHS.split()]), rows, unit):
+        note = (
+            f"The columns were read as a year and its months; for nodes, pass {spell('time', 0)}."
+        )
+        noted(table.frame, {} if names else {note: ""})
+    return table
+
+
 def _series(rows: list[Row], year: int, width: int, unit: str) -> Table:
     """Only the last year may stop early, since elsewhere nothing says which month is absent."""
     for row in rows:
@@ -80,8 +96,12 @@ def _series(rows: list[Row], year: int, width: int, unit: str) -> Table:
     ]
     months, values, lines = zip(*cells, strict=True)
     index = pd.to_datetime(months, format="%Y-%m").rename("date")
-    return Table(pd.DataFrame({"value": values}, index), lambda i: f"{unit} {lines[i]}")
+    frame, numbers = pd.DataFrame({"value": values}, index), _numbers(values).set_axis(index)
+    others = numbers[~numbers.abs().isin(_CODES)]
+    is_far = (numbers - numbers.clip(others.min(), others.max())).abs() > others.std()
+    notes = {f"{code:g} was taken for a code, and counts as a gap.": "" for code in numbers[is_far]}
+    return Table(noted(frame.mask(is_far, axis=0), notes), lambda i: f"{unit} {lines[i]}")
 
 
 def _numbers(cells: Iterable[str]) -> pd.Series:
-    return pd.to_numeric(pd.Series(cells), errors="coerce")
+    return pd.to_numeric(pd.Series(cells, dtype=str).str.replace(",", "."), errors="coerce")

@@ -1,6 +1,7 @@
 """The options that settle how a file is read."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
 from types import ModuleType
@@ -44,6 +45,11 @@ class Options(TimeOptions):
         if self.columns is not None and not self.columns:
             raise ValueError("columns is empty; name at least one, or leave it out to read all")
 
+    @property
+    def labels(self) -> set[str]:
+        """The columns whose cells are labels, whatever they look like."""
+        return {str(name) for name in (*self.categories, *self.by, self.names) if name is not None}
+
 
 def _at_least(value: object, least: int) -> bool:
     return isinstance(value, int) and value >= least
@@ -58,3 +64,12 @@ def extra(library: str, what: str, name: str) -> ModuleType:
             f"reading {what} needs the '{name}' extra; "
             f'in your clone of jidt-gds run: pip install ".[{name}]"'
         ) from error
+
+
+@contextmanager
+def reading(kind: str) -> Iterator[None]:
+    """Report as bad input whatever a library raises for a file that it cannot read."""
+    try:
+        yield
+    except Exception as error:
+        raise ValueError(f"it is damaged or is not {kind} ({error})") from error

@@ -4,18 +4,15 @@ import re
 from pathlib import Path
 
 _SAVE = "save the series as text, .npy, .npz, .mat, .xlsx or .parquet"
-_MNE = "in Python, open the recording with mne.io.read_raw or mne.read_epochs, and pass that"
-_XARRAY = "in Python, open it with xarray.open_dataset, and pass that"
 _NAME_IT = "name the file that holds the series"
 
 _KINDS = [
     # What it is, its extensions, how it begins under any other, and what to do.
-    ("part of a BrainVision recording", "vhdr vmrk ahdr amrk", rb"Brain ?Vision (Data|Core)", _MNE),
-    ("an EEG or MEG recording", "edf bdf gdf set fdt fif eeg cnt", rb"\xffBIOSEMI", _MNE),
-    ("a NetCDF or GRIB file", "nc nc4 grib grb grib2", rb"CDF[\x01\x02\x05]", _XARRAY),
+    ("part of a BrainVision recording", "vmrk amrk", rb"Brain ?Vision ", "name its .vhdr file"),
+    ("part of an EEGLAB recording", "fdt", None, "name its .set file"),
+    ("a NetCDF file", "", rb"CDF[\x01\x02\x05]", "end its name in .nc"),
+    ("a GRIB or SAS file", "grib grb grib2 sas7bdat xpt", None, _SAVE),
     ("an HDF5 file", "h5 hdf5 nwb", rb"\x89HDF", _SAVE),
-    ("a file of R", "rds rda rdata", rb"RD[XA]\d\n", "save the table with write.csv"),
-    ("a file of Stata, SPSS or SAS", "dta sav sas7bdat xpt", None, _SAVE),
     ("an Arrow file", "feather arrow", rb"ARROW1", _SAVE),
     ("a workbook of another kind than .xlsx", "xls xlsb ods numbers", None, _SAVE),
     ("a pickle, which could run code", "pkl pickle", None, _SAVE),

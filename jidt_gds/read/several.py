@@ -31,16 +31,16 @@ def join_files(paths: list[Path], frames: list[pd.DataFrame]) -> pd.DataFrame:
     return noted(joined, notes_of(frames))
 
 
-def match_trials(paths: list[Path], frames: list[pd.DataFrame]) -> list[pd.DataFrame]:
-    """Trials with their columns in one order."""
-    names = frames[0].columns
+def match_trials(paths: list[Path], frames: list[pd.DataFrame], events: bool) -> list[pd.DataFrame]:
+    """Trials with their columns in one order. A node may be silent or empty in some."""
+    names = pd.Index(list(dict.fromkeys(name for frame in frames for name in frame)))
     for path, frame in zip(paths, frames, strict=True):
-        if set(frame.columns) != set(names):
+        if not events and not set(names) <= {*frame, *notes_of([frame])}:
             raise ValueError(
-                f"trials must have the same columns, but {paths[0]} has {listing(names)} and "
-                f"{path} has {listing(frame.columns)}; choose with {spell('columns')}"
+                f"trials must have the same columns, but {path} has {listing(frame.columns)} "
+                f"among {listing(names)}; choose with {spell('columns')}"
             )
-    return [frame[names] for frame in frames]
+    return [frame.reindex(columns=names, fill_value=0 if events else np.nan) for frame in frames]
 
 
 def _stems(paths: list[Path]) -> list[str]:
@@ -70,9 +70,14 @@ def _mismatch(first: pd.Index, other: pd.Index) -> str | None:
             f"see {spell('time')} and {spell('timezone')}"
         )
     if _kind(first) == "no time column" and len(first) != len(other):
-        return f"they have {len(first)} and {len(other)} rows, and no time column to line them up"
+        return (
+            f"they have {len(first)} and {len(other)} rows, and no time column to line them up; "
+            f"if each lists the times of events, pass {spell('events', True)}"
+        )
     if first.dtype.kind != "O" and abs(_step(first) / _step(other) - 1) > 0.15:
-        return f"they are sampled every {_step(first)} and {_step(other)}; resample one of them"
+        return (
+            f"they are sampled every {_step(first)} and {_step(other)}; give one {spell('every')}"
+        )
     return None
 
 

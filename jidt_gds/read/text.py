@@ -16,16 +16,20 @@ import pandas as pd
 import webencodings
 
 from ..series.messages import spell
-from .cells import MISSING, decimal_mark, is_number, is_value
+from ..series.remarks import holds_text
+from ..series.time_axis import noted
+from .cells import ERRORS, MISSING, decimal_mark, is_number, is_value, to_numbers
 from .layout import Layout, Row, column_labels, find_layout, usual_width
-from .monthly import month_of, under_names, under_years
+from .monthly import month_of, under_names, under_numbers, under_years
 from .options import Options
 from .other_files import check_content
 from .table import Table
 
 _SAMPLE_ROWS = 600
+_ENDS = 20_000
 _MOST_UNPACKED = 2**30
 _COMMENT = re.compile(r"\s*(#(?!N/A|[A-Z/0]+[!?])|%|//|```)")
+_TOTAL = re.compile(r'[\s",;|]*((grand )?totals?|sum|summe|gesamt|mean|average)\b', re.I)
 _PROSE = re.compile(r"the|of|on|by|for|from|with|and|is|this|data|comment|file|.*[:.,]|", re.I)
 
 
@@ -37,11 +41,9 @@ class Lines:
     separator: str
 
     def rows(self, start: int = 1) -> Iterator[Row]:
-        lines = (
-            line.strip() if self.separator == " " else line for line in self.lines[start - 1 :]
-        )
+        lines = (line for piece in self.lines[start - 1 :] for line in piece.split("\n"))
         if self.separator == " ":
-            lines = (line.replace("\t", " ") for line in lines)
+            lines = (line.strip().replace("\t", " ") for line in lines)
         reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
         line = start
         try:
@@ -59,18 +61,31 @@ class Lines:
 def read_text(path: Path, options: Options) -> Table:
     check_content(content := _content(path))
     text = _decode(content, options.encoding)
-    return parse_lines(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), options)
+    return parse_lines(
+        _split(text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text, options),
+        options,
+    )
+
+
+def _split(text: str, options: Options) -> list[str]:
+    """The lines. For speed, the middle of a long file stays in one piece if it has no comments."""
+    *head, rest = text.split("\n", _ENDS + options.skip_rows + (options.header or 0))
+    middle, *tail = rest.rsplit("\n", _ENDS)
+    is_plain = not any(mark[0] in middle and mark in middle for mark in ("#", "%", "//", "`"))
+    return [*head, *([middle] if is_plain else middle.split("\n")), *tail]
 
 
 def parse_lines(raw: list[str], options: Options, unit: str = "line") -> Table:
     """The table in some lines of text. `unit` is what messages call a line."""
     lines = _without_comments(raw, options)
+    notes = _drop_closing_rows(lines)
     if not any(lines):
         raise ValueError("there is no data in it")
     source = Lines(lines, options.separator or _find_separator(lines))
-    if monthly := _year_by_month(raw, source, options, unit):
-        values = monthly.frame["value"].dropna()
-        return replace(monthly, decimal=decimal_mark(values, source.separator, options))
+    as_nodes = options.axes or any(month_of(n) or str(n).isdigit() for n in options.columns or ())
+    as_months = options.time == "auto" and not as_nodes
+    if as_months and (monthly := _year_by_month(raw, source, options, unit)):
+        return _with_decimal(monthly, source, options)
     layout = find_layout(source.sample(), options, spaced=source.separator == " ")
     if not layout.data:
         raise ValueError("there are column names but no rows of data")
@@ -87,19 +102,42 @@ def parse_lines(raw: list[str], options: Options, unit: str = "line") -> Table:
             or _names_with_spaces(source, layout),
         )
         _check_not_one_column(source, layout, options)
-    cells = (cell for row in layout.data[:200] for cell in row.cells)
-    decimal = decimal_mark(cells, source.separator, options)
+    if as_months and (monthly := under_numbers(layout, source.rows(start), unit)):
+        return _with_decimal(monthly, source, options)
+    spread = Lines(
+        [line[:9999].partition("\n")[0] for line in lines[start::99]], source.separator
+    ).sample()
+    decimal = decimal_mark(
+        (row.cells for row in layout.data[:200] + spread), source.separator, options
+    )
+    notes += [f"Skipped {unit} {row.line}, which holds units." for row in layout.units]
 
     def place(position: int) -> str:
         return f"{unit} {next(islice(source.rows(start), position, None)).line}"
 
-    return Table(_parse_body(source, layout, decimal, options), place, decimal)
+    frame = _parse_body(source, layout, decimal, options)
+    return Table(noted(frame, dict.fromkeys(notes, "")), place, decimal)
+
+
+def _with_decimal(monthly: Table, source: Lines, options: Options) -> Table:
+    rows = monthly.frame.dropna().to_numpy()
+    return replace(monthly, decimal=decimal_mark(rows, source.separator, options))
+
+
+def _drop_closing_rows(lines: list[str]) -> list[str]:
+    """Remove a spreadsheet's empty rows and totals from the end, and give a note on each total."""
+    notes = []
+    while lines:
+        total = _TOTAL.match(lines[-1])
+        if total and sum(line.startswith(total[0]) for line in lines) == 1 < len(lines):
+            notes.append(f"Skipped the closing row {total[1]!r}.")
+        elif not re.fullmatch(r"[,;\s]*", lines[-1]):
+            break
+        lines.pop()
+    return notes
 
 
 def _year_by_month(raw: list[str], source: Lines, options: Options, unit: str) -> Table | None:
-    """The table as one monthly series, unless the options ask for the months as columns."""
-    if options.time != "auto" or options.axes or any(map(month_of, options.columns or ())):
-        return None
     if table := under_years(Lines(source.lines, " ").rows(), unit):
         return table
     head = raw[options.skip_rows :][:_SAMPLE_ROWS]
@@ -154,8 +192,6 @@ def _without_comments(raw: list[str], options: Options) -> list[str]:
         for line in raw
     ]
     lines[: options.skip_rows] = [""] * min(options.skip_rows, len(lines))
-    while lines and re.fullmatch(r"[,;\s]*", lines[-1]):  # a spreadsheet's empty rows
-        lines.pop()
     if lines and re.fullmatch("sep=.", lines[0]):
         lines[0] = ""
     if not isinstance(options.header, bool | None) and options.header <= len(lines):
@@ -241,7 +277,8 @@ def _check_not_one_column(source: Lines, layout: Layout, options: Options) -> No
 def _parse_body(source: Lines, layout: Layout, decimal: str, options: Options) -> pd.DataFrame:
     start, width = layout.data[0].line, layout.width
     labels = column_labels(layout.names, width)
-    as_text = set(map(str, options.categories))
+    as_text = [i for i, label in enumerate(labels) if str(label) in options.labels]
+    keys = [i for i in as_text if str(labels[i]) not in map(str, options.categories)]
     _check_widths(iter(layout.data), layout)
     body = "\n".join(source.lines[start - 1 :]).encode()
     frame = None
@@ -251,25 +288,43 @@ def _parse_body(source: Lines, layout: Layout, decimal: str, options: Options) -
             sep=r"\s+" if source.separator == " " else source.separator,
             names=range(width),
             index_col=False,
-            dtype={i: str for i, label in enumerate(labels) if str(label) in as_text},
+            dtype=dict.fromkeys(as_text, str) | dict.fromkeys(keys, "category"),
             decimal=decimal,
             skipinitialspace=True,
             keep_default_na=False,
-            na_values=[*MISSING, *options.missing],
+            na_values={
+                i: [""] if i in keys else [*MISSING, *options.missing] for i in range(width)
+            },
             low_memory=False,
         )
     # pandas pads a short row without a word, so a gap in the last column needs a closer look.
-    if frame is None or frame[width - 1].hasnans:
+    mark = source.separator.encode()
+    if frame is None or (frame[width - 1].hasnans and body.count(mark) != len(frame) * (width - 1)):
         _check_widths(source.rows(start), layout)
     if frame is None:
         raise ValueError("a quotation mark is never closed, or rows end in stray separators")
-    padding = [i for i in frame if labels[i] == i and i == width - 1 and frame[i].isna().all()]
-    return frame.set_axis(pd.Index(labels, dtype=object), axis="columns").drop(columns=padding)
+    for i, column in frame.items():  # so that times and labels may have thousands marks too
+        if holds_text(column.dtype) and i not in as_text and is_number(str(column.iloc[-1])):
+            numbers = to_numbers(column, decimal, options.thousands)
+            frame[i] = numbers if numbers.count() == column.count() else column
+    frame = frame.set_axis(pd.Index(labels, dtype=object), axis="columns")
+    noted(
+        frame,
+        {
+            f"Cells with {e} count as gaps.": ""
+            for e in ERRORS
+            if b"#" in body and e.encode() in body
+        },
+    )
+    if frame.iloc[:, -1].isna().all() and str(labels[-1]) not in map(str, options.columns or ()):
+        notes = {} if labels[-1] == width - 1 else {labels[-1]: "is empty, and is no node."}
+        return noted(frame.iloc[:, :-1], notes)
+    return frame
 
 
 def _check_widths(rows: Iterator[Row], layout: Layout) -> None:
     ends_in_separator = not any(row.cells[layout.width - 1 :] > [""] for row in layout.data)
-    least = layout.width - ends_in_separator
+    least = min(layout.width - ends_in_separator, usual_width(layout.data))
     for line, cells in rows:
         if not least <= len(cells) <= layout.width and any(cells):
             raise ValueError(

@@ -1,40 +1,26 @@
-"""Read Excel workbooks and Parquet files, whose libraries are extras."""
+"""Read Excel workbooks, whose library is an extra."""
 
 import datetime
 import warnings
 from dataclasses import replace
 from pathlib import Path
-from xml.etree.ElementTree import ParseError
-from zipfile import BadZipFile
 
 import pandas as pd
 
-from ..series.dtypes import plain
 from ..series.messages import listing, look_up, spell
 from .cells import is_value
-from .options import Options, extra
+from .options import Options, extra, reading
 from .table import Table
 from .text import parse_lines
-
-
-def read_parquet(path: Path, options: Options) -> Table:
-    pyarrow = extra("pyarrow", "Parquet", "parquet")
-    try:
-        return Table(plain(pd.read_parquet(path)), decimal=options.decimal or ".")
-    except (pyarrow.ArrowException, OSError) as error:
-        raise ValueError(f"it is damaged or is not a Parquet file ({error})") from error
 
 
 def read_excel(path: Path, options: Options) -> Table:
     """A sheet has the titles, names and stray words of a text file, so it is read as one."""
     extra("openpyxl", "Excel workbooks", "excel")
-    try:
-        with warnings.catch_warnings(action="ignore"):  # of styles, which change no value
-            book = pd.read_excel(
-                path, None, header=None, dtype=object, na_filter=False, engine="openpyxl"
-            )
-    except (BadZipFile, KeyError, ParseError) as error:
-        raise ValueError(f"it is damaged or is not an .xlsx workbook ({error})") from error
+    with reading("an .xlsx workbook"), warnings.catch_warnings(action="ignore"):  # of styles
+        book = pd.read_excel(
+            path, None, header=None, dtype=object, na_filter=False, engine="openpyxl"
+        )
     sheets = {name: sheet.map(_as_text) for name, sheet in book.items()}
     name = _only_table(sheets) if options.sheet is None else look_up(options.sheet, sheets, "sheet")
     sheet = sheets[name].loc[:, sheets[name].ne("").any()]

@@ -185,7 +185,7 @@ def as_recording(trials: list[pd.DataFrame], *, discrete: bool, least: int = 1) 
 
 
 def left_out_note(name: Hashable, why: str) -> str:
-    return f"Column {name!r} {why}"
+    return f"Column {name!r} {why}" if why else str(name)
 
 
 def warn_of_left_out(recording: Recording) -> None:

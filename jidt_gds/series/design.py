@@ -31,13 +31,13 @@ def mask_on_time_axis(
     for number, (own, table, placed) in enumerate(zip(masks, tables, timed, strict=True)):
         owner = f"trial {number} has" if len(tables) > 1 else "the data have"
         # A row that was filled in is numbered -1, and so takes the flag appended.
-        flags.append(np.append(_flags(own, table, owner), False)[original_rows(table, placed)])
+        flags.append(np.append(flags_of(own, table, owner), False)[original_rows(table, placed)])
     if not any(map(np.any, flags)):
         raise ValueError("mask is False in every row; make it True where futures are to count")
     return np.concatenate(flags)
 
 
-def _flags(mask: Any, table: pd.DataFrame, owner: str) -> Bools:
+def flags_of(mask: Any, table: pd.DataFrame, owner: str) -> Bools:
     if np.ndim(mask) != 1 or len(mask) != len(table):
         raise ValueError(
             f"mask has shape {np.shape(mask)}, but {owner} {len(table)} rows; give one True or "

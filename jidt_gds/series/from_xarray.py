@@ -7,7 +7,7 @@ import pandas as pd
 
 from .axes import as_trials, axis_name, axis_names
 from .dtypes import plain_index
-from .messages import listing
+from .messages import listing, spell
 from .time_axis import noted
 from .time_column import is_time_name
 
@@ -44,8 +44,8 @@ def _from_dataset(data: Any, names: list[str] | None) -> list[pd.DataFrame]:
     if wide := [name for name, each in series.items() if not own.issuperset(each.dims)]:
         raise ValueError(
             f"each variable is a node, but there are dimensions besides time and trials in "
-            f"{listing(wide)}; pass one variable, select or average along those, or name the "
-            'trials with axes="trial,time"'
+            f"{listing(wide)}; choose one with {spell('variable')}, select or average along those, "
+            'or name the trials with axes="trial,time"'
         )
     columns = [_from_array(each.broadcast_like(largest), roles) for each in series.values()]
     trials = (pd.concat(parts, axis="columns", sort=False) for parts in zip(*columns, strict=True))

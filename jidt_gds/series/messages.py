@@ -3,6 +3,7 @@
 import difflib
 import shlex
 from collections.abc import Callable, Hashable, Iterable
+from typing import Any
 
 NO_TIME = "time=None (--no-time)"
 _LISTED = 12
@@ -22,7 +23,11 @@ def spell(name: str, value: object = ...) -> str:
         return f"{name}= ({flag})"
     if value is True:
         return f"{name}=True ({flag})"
-    return f"{name}={value!r} ({flag} {shlex.quote(str(value))})"
+    return f"{name}={value!r} ({flag} {shlex.join(map(str, as_list(value)))})"
+
+
+def as_list(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
 
 def listing(names: Iterable[object]) -> str:

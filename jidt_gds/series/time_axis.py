@@ -1,14 +1,15 @@
 """Order a table by time and give each missing sample a row."""
 
 import zlib
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from ..arrays import Ints
 from .dtypes import plain
-from .messages import NO_TIME, Place, row_number, spell
+from .keys import refuse_long
+from .messages import NO_TIME, Place, listing, look_up, row_number, spell
 from .remarks import holds_text
 from .sampling import Sampling, UnevenError, find_sampling
 from .time_column import POSITION, TimeOptions, holds_times, read_times, take_time
@@ -17,11 +18,13 @@ _CELLS_FILLED_FREELY = 10_000_000
 _CELLS_FILLED_AT_MOST = 50_000_000
 _SHORTENED_GAP = 10_000
 _UNLIKE_STEPS = 1.01
+_ROUND_STEPS = [float(f"{digit}e{power}") for power in range(-9, 18) for digit in (1, 2, 5)]
 _FILLED = "jidt_gds_filled"
 """The key in `attrs` for a checksum of the times, once their gaps are filled. Made-up times
 beside rounded ones, or a shortened gap, would not pass for even a second time."""
-_LEFT_OUT = "jidt_gds_left_out"
-"""The key in a table's `attrs` for the columns left out of it: each name, and the reason."""
+LEFT_OUT = "jidt_gds_left_out"
+"""The key in a table's `attrs` for the columns left out of it: each name, and the reason.
+Any other note stands in place of a name, without a reason."""
 
 
 def on_time_axis(frame: pd.DataFrame) -> pd.DataFrame:
@@ -32,8 +35,8 @@ def on_time_axis(frame: pd.DataFrame) -> pd.DataFrame:
     """
     if isinstance(frame.index, pd.MultiIndex):
         raise ValueError(
-            "the data has a MultiIndex; give each node a column (DataFrame.unstack) "
-            "and pass repeated trials as a list of DataFrames"
+            "the data has a MultiIndex; name the levels that part its trials with by=, or give "
+            "each node a column (DataFrame.unstack)"
         )
     frame = plain(frame)
     if len(frame) < 2 or not frame.columns.is_unique:
@@ -70,18 +73,21 @@ def check_rates(trials: Sequence[pd.DataFrame]) -> None:
 
 def _own_times(frame: pd.DataFrame) -> tuple[pd.Index, dict[Hashable, str]]:
     is_array = isinstance(frame.columns, pd.RangeIndex) and not any(map(holds_text, frame.dtypes))
-    return find_times(frame, TimeOptions(time=None if is_array else "auto"), row_number)
+    options = TimeOptions(time=None if is_array else "auto")
+    times, notes = find_times(frame, options, row_number)
+    refuse_long(frame, times, options)
+    return times, notes
 
 
 def noted(frame: pd.DataFrame, notes: Mapping[Hashable, str]) -> pd.DataFrame:
     """Add to the table's notes on the columns that were left out of it."""
     if notes:
-        frame.attrs[_LEFT_OUT] = notes_of([frame]) | {str(name): notes[name] for name in notes}
+        frame.attrs[LEFT_OUT] = notes_of([frame]) | {str(name): notes[name] for name in notes}
     return frame
 
 
 def notes_of(frames: Iterable[pd.DataFrame]) -> dict[Hashable, str]:
-    return {name: why for frame in frames for name, why in frame.attrs.get(_LEFT_OUT, {}).items()}
+    return {name: why for frame in frames for name, why in frame.attrs.get(LEFT_OUT, {}).items()}
 
 
 def find_times(
@@ -92,20 +98,55 @@ def find_times(
     return _times_in_index(frame.index, options, place) if times is None else times, notes
 
 
+def chosen_nodes(
+    frame: pd.DataFrame,
+    clocks: Mapping[Hashable, str],
+    columns: Sequence[Hashable] | None,
+    typed: Callable[[pd.Series], pd.Series],
+    needed: bool = True,
+) -> pd.DataFrame:
+    """The `columns`, or all, as they are `typed`. Clocks among them are left out, with a note."""
+    chosen = [look_up(name, frame, "column") for name in columns] if columns else frame.columns
+    frame = frame.reset_index(drop=True)
+    nodes = {name: typed(frame[name]) for name in chosen if name not in clocks}
+    if needed and not nodes:
+        raise ValueError(
+            f"it has no column to read besides the time axis {listing(clocks)}; if that is a "
+            f"measurement, pass {NO_TIME}, and if it lists events, {spell('events', True)}"
+        )
+    notes = {name: why for name, why in clocks.items() if name in chosen}
+    return noted(pd.DataFrame(nodes, frame.index), notes | notes_of([frame]))
+
+
 def in_order(frame: pd.DataFrame, times: pd.Index, place: Place) -> pd.DataFrame:
     """The table indexed and sorted by the times of its rows. Gaps are not filled yet."""
     timed = frame.set_axis(times)
     if times.is_monotonic_increasing and times.is_unique:
         return timed
-    if not times.is_unique:
-        again = int(times.duplicated().argmax())
-        first = int((times == times[again]).argmax())
+    refuse_repeats(times, place, times.factorize()[0])
+    return timed.sort_index()
+
+
+def refuse_repeats(times: pd.Index, place: Place, cells: Ints) -> None:
+    """Refuse rows that claim the same one of some numbered cells."""
+    if (counts := np.bincount(cells)).max() > 1:
+        first, again = np.flatnonzero(cells == cells[np.argmax(counts[cells] > 1)])[:2].tolist()
         raise ValueError(
             f"{_describe(times)} repeats {times[again]}, at {place(first)} and {place(again)}; "
-            f"keep one row for each time and pass trials apart. If the clocks went back, name "
-            f"the zone with {spell('timezone')}. {_to_ignore(times)}"
+            f"keep one row for each time, part trials with {spell('by')} or nodes with "
+            f"{spell('names')}, or average the rows with {spell('every')}. If the clocks went "
+            f"back, name the zone with {spell('timezone')}. {_to_ignore(times)}"
         )
-    return timed.sort_index()
+
+
+def usual_step(times: pd.Index, share: float = 1) -> float | str:
+    """A round step, just above some share of the median time from one to the next."""
+    step = share * pd.Series(times.unique().sort_values()).diff().median()
+    if is_timed := isinstance(step, pd.Timedelta):
+        unit = next((u for u in ("D", "h", "min", "s", "ms") if step > pd.Timedelta(0.5, u)), "us")
+        step /= pd.Timedelta(1, unit)
+    size = min((s for s in _ROUND_STEPS if s >= step), default=1)
+    return f"{size:g}{unit}" if is_timed else size
 
 
 def fill_gaps(frame: pd.DataFrame) -> pd.DataFrame:
@@ -154,10 +195,11 @@ def _sampled(frame: pd.DataFrame) -> tuple[pd.DataFrame, Sampling]:
             return _sampled(filled)
         steps = pd.Series(times[1:] - times[:-1])
         before, after = times[error.position], times[error.position + 1]
+        every = spell("every", usual_step(times[frame.iloc[:, frame.count().argmin()].notna()]))
         raise ValueError(
             f"{_describe(times)} is unevenly sampled: it steps from {before} to {after}, but "
-            f"its median step is {steps.median()}. Resample the data to an even step. "
-            f"{_to_ignore(times)}"
+            f"its median step is {steps.median()}. Put the rows on a grid, by reading them with "
+            f"{every}, and {spell('events', True)} if they are to be counted. {_to_ignore(times)}"
         ) from None
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import timedelta
 
 import numpy as np
 import pandas as pd
@@ -20,8 +21,8 @@ _TIME_NAME = re.compile(
 )
 # These may as well name a measurement (T, a stock index), so the values must agree.
 _COUNTER_NAME = re.compile(
-    r"(t|n|i|id|no\.?|nr\.?|#|index|idx|row|sample|step|time[ _]?(step|point)|frame|tick|epoch"
-    rf"|year|month|week|day|hour|minute|second|sec|ms|unnamed: 0)"
+    r"(t|n|i|id|no\.?|nr\.?|#|index|idx|row|record|sample|step|time[ _]?(step|point)|frame|tick"
+    rf"|epoch|year|month|week|day|hour|minute|second|sec|ms|unnamed: 0)"
     rf"([ _]?(number|no|id|index))?{_UNIT}"
 )
 _CALENDAR_PARTS = ("year", "month", "day", "hour", "minute", "second")
@@ -45,6 +46,10 @@ class TimeOptions:
     time: Hashable | None = "auto"
     day_first: bool | None = None
     timezone: str | None = None
+    by: Sequence[Hashable] = ()
+    names: Hashable | None = None
+    every: float | str | timedelta | None = None
+    events: bool = False
 
 
 def is_time_name(name: Hashable) -> bool:
@@ -61,18 +66,18 @@ def find_time_columns(frame: pd.DataFrame) -> list[Hashable]:
             named.append(name)
         elif column.dtype.kind not in "iuf":
             continue
-        elif _may_count(name, frame.columns) and _counts(column):
+        elif may_count(name, frame.columns) and _counts(column):
             counters.append(name)
         elif _is_ramp(column):
             ramps.append(name)
-    parts = [] if dated else list(_calendar_parts(frame).values())
+    parts = [] if dated else list(calendar_parts(frame).values())
     found = dated + parts + named + counters
     if len(found) + len(ramps) < frame.shape[1]:  # ramps alone are made-up data, not clocks
         found += ramps
     return list(dict.fromkeys(found))
 
 
-def _may_count(name: Hashable, names: pd.Index) -> bool:
+def may_count(name: Hashable, names: Sequence[Hashable]) -> bool:
     left_unnamed = name == 0 and isinstance(names[-1], str)  # as pandas and R write row numbers
     return left_unnamed or _COUNTER_NAME.fullmatch(str(name).strip().lower()) is not None
 
@@ -100,7 +105,7 @@ def take_time(
         is_dated = holds_times(frame[name])
         is_sure = is_dated or is_time_name(name)
         if name in used:
-            is_sure = is_sure or options.time != "auto" or _may_count(name, frame.columns)
+            is_sure = is_sure or options.time != "auto" or may_count(name, frame.columns)
         elif str(name) in map(str, options.columns or ()) or not (is_dated or _counts(frame[name])):
             continue
         notes[name] = TELLS_TIME if is_sure else _DOUBTFUL
@@ -134,8 +139,10 @@ def read_times(column: pd.Series, options: TimeOptions, place: Place) -> pd.Seri
     """A column as dates, durations or numbers, with a time in every row."""
     times = column
     if holds_text(column.dtype):
-        is_dated = holds_times(column)
-        times = parse_times(column, options.day_first) if is_dated else _as_numbers(column)
+        codes, distinct = column.factorize(use_na_sentinel=False)  # long tables repeat them
+        text = pd.Series(distinct, name=column.name)
+        times = parse_times(text, options.day_first) if holds_times(column) else _as_numbers(text)
+        times = times.take(codes).set_axis(column.index)
     elif column.dtype.kind in "iu":
         times = _compact_dates(column)
     unread = times.isna() | (np.isinf(times) if times.dtype.kind == "f" else False)
@@ -158,9 +165,10 @@ def _combine(
     frame: pd.DataFrame, found: list[Hashable], options: TimeOptions, place: Place
 ) -> tuple[pd.Series, list[Hashable]]:
     """The first time column, completed by those that hold its other parts."""
-    parts = _calendar_parts(frame)
+    parts = calendar_parts(frame)
     if found[0] in parts.values():
         fields = {part: read_times(frame[name], options, place) for part, name in parts.items()}
+        fields |= {"month": 3 * fields.pop("quarter") - 2} if "quarter" in fields else {}
         dates = pd.to_datetime(pd.DataFrame({"day": 1} | fields), errors="coerce")
         return read_times(dates.rename(found[0]), options, place), list(parts.values())
     first = read_times(frame[found[0]], options, place)
@@ -178,11 +186,11 @@ def _is_midnight(dates: pd.Series) -> bool:
     return bool((dates == dates.dt.normalize()).all())
 
 
-def _calendar_parts(frame: pd.DataFrame) -> dict[str, Hashable]:
-    """Columns for the year and month, and for as many finer parts as follow them."""
+def calendar_parts(frame: pd.DataFrame) -> dict[str, Hashable]:
+    """Columns for the year and the quarter or month, and for as many finer parts as follow."""
     names = {str(name).strip().lower(): name for name in frame.columns}
     parts = {}
-    for part in _CALENDAR_PARTS:
+    for part in _CALENDAR_PARTS if "month" in names else ("year", "quarter"):
         if part not in names or frame[names[part]].dtype.kind not in "iuf":
             break
         parts[part] = names[part]
@@ -226,7 +234,7 @@ def _counts(column: pd.Series) -> bool:
         return False
     stairs = steps.min() == 0 < steps.max()
     one_way = stairs or np.mean(steps > 0) >= 0.9 or np.mean(steps < 0) >= 0.9
-    return bool(one_way and column.name != "T") or _is_even(np.diff(np.sort(values)))
+    return bool(one_way and column.name != "T") or is_even(np.diff(np.sort(values)))
 
 
 def _is_ramp(column: pd.Series) -> bool:
@@ -235,10 +243,10 @@ def _is_ramp(column: pd.Series) -> bool:
     if len(column) < _SHORTEST_RAMP or not (head > 0).all():
         return False
     steps = np.diff(column.to_numpy(dtype=float, na_value=np.nan))
-    return _is_even(steps) and _is_straight(steps)
+    return is_even(steps) and _is_straight(steps)
 
 
-def _is_even(steps: np.ndarray) -> bool:
+def is_even(steps: np.ndarray) -> bool:
     if not (np.isfinite(steps).all() and (steps > 0).all()):
         return False
     try:
