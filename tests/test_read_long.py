@@ -79,6 +79,7 @@ def test_the_message_gives_the_options_that_read_it(form, saved):
         (DIARY, {"columns": ["x", "y"]}, {"by": ["person", "dayno"]}),
         (DIARY, {"time": "beep"}, {"by": ["person", "dayno"]}),
         (DIARY, {"by": "person", "time": "beep"}, {"by": ["person", "dayno"]}),
+        (DIARY.assign(time=np.arange(240) ** 1.5), {}, {"by": ["person", "dayno"]}),
         (PANEL, {"every": 2}, {"by": ["country"]}),
         (PANEL.drop(columns="year"), {}, {"by": ["country"]}),
         (MELTED, {"by": "country"}, {"by": ["country"], "names": "variable"}),

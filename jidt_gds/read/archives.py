@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..series.dtypes import plain
-from ..series.messages import listing, look_up, spell
+from ..series.messages import one_of
 from .options import Options, extra, reading
 from .table import Table
 
@@ -36,21 +36,25 @@ def read_r(path: Path, options: Options) -> Table:
     classes = rdata.conversion.DEFAULT_CLASS_MAP | {
         "Date": lambda days, _: pd.to_datetime(np.asarray(days), unit="D"),
         "POSIXct": lambda seconds, _: pd.to_datetime(seconds, unit="s", utc=True).round("us"),
-        "ts": _time_series,
+        **dict.fromkeys(["ts", "zoo"], _time_series),
     }
     with reading("a file of R"):
         found = rdata.read_rds(path, constructor_dict=classes)
     found = found if isinstance(found, dict) else {path.stem: found}
     tables = {str(name): each for name, each in found.items() if getattr(each, "ndim", 0) == 2}
-    if len(tables) != 1 and options.variable is None:
-        raise ValueError(
-            f"it holds the tables [{listing(tables)}]; choose one with {spell('variable')}"
-        )
-    table = tables[str(look_up(options.variable or next(iter(tables)), tables, "table"))]
+    if not tables:
+        raise ValueError("it holds no data frame, matrix or time series")
+    table = tables[one_of(options.variable, tables, "variable")]
     frame = table.to_pandas() if hasattr(table, "coords") else pd.DataFrame(table)
-    return Table(plain(frame.reset_index(drop=True) if frame.index.dtype.kind == "i" else frame))
+    if frame.index.name != "time" and frame.index.dtype.kind == "i":  # R's row numbers
+        frame = frame.reset_index(drop=True)
+    return Table(plain(frame.mask(frame.isna())))  # R's NA is a NaN that makes NumPy warn
 
 
-def _time_series(values: Any, attributes: Mapping[str, Any]) -> pd.DataFrame:
-    times = pd.Index(np.linspace(*attributes["tsp"][:2], len(values)), name="time")
-    return pd.DataFrame(np.asarray(values), times, attributes.get("dimnames", [None])[-1])
+def _time_series(values: Any, own: Mapping[str, Any]) -> pd.DataFrame:
+    """A ts, zoo or xts object, given its own attributes."""
+    times = (
+        own["index"] if "index" in own else np.linspace(own["tsp"][0], own["tsp"][1], len(values))
+    )
+    names = own.get("dimnames", [None])[-1]
+    return pd.DataFrame(np.asarray(values), pd.Index(times, name="time"), names)

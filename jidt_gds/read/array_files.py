@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..series.axes import as_trials, axis_names
-from ..series.messages import as_list, listing, look_up, spell
+from ..series.messages import as_list, look_up, one_of, spell
 from .options import Options, extra, reading
 from .table import Table
 
@@ -34,14 +34,11 @@ def read_matlab(path: Path, options: Options) -> Table | list[Table]:
     with reading("a MATLAB file"):
         fields = dict(_fields(loadmat(path))) if matlab.matfile_version(path)[0] < 2 else None
     fields = _hdf5_fields(path) if fields is None else fields
-    structs = [name.removesuffix(".label") for name in fields if name.endswith(".label")]
-    structs = [s for s in structs if f"{s}.time" in fields and options.variable in (None, s)]
-    if len(structs := [name for name in structs if ".cfg" not in name]) > 1:
-        raise ValueError(
-            f"it holds the structs {listing(structs)}; choose with {spell('variable')}"
-        )
-    if structs and f"{structs[0]}.trial" in fields:
-        return _fieldtrip(*(fields[f"{structs[0]}.{part}"] for part in ("label", "time", "trial")))
+    structs = [name.removesuffix(".trial") for name in fields if name.endswith(".trial")]
+    structs = [s for s in structs if {f"{s}.label", f"{s}.time"} <= {*fields} and ".cfg" not in s]
+    if structs and options.variable in (None, *structs):
+        struct = one_of(options.variable, structs, "variable")
+        return _fieldtrip(*(fields[f"{struct}.{part}"] for part in ("label", "time", "trial")))
     variables = {name: value for name, value in fields.items() if _is_numeric(value)}
     n_axes = len(axis_names(options.axes)) if options.axes else 0
 

@@ -1,5 +1,6 @@
 """The options that settle how a file is read."""
 
+import warnings
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -42,6 +43,8 @@ class Options(TimeOptions):
             )
         if not _at_least(self.skip_rows, 0):
             raise ValueError(f"skip_rows must be a count of lines, not {self.skip_rows!r}")
+        if self.names is not None and self.names in self.by:
+            raise ValueError(f"{self.names!r} is in both by and names; it can name only one")
         if self.columns is not None and not self.columns:
             raise ValueError("columns is empty; name at least one, or leave it out to read all")
 
@@ -70,6 +73,7 @@ def extra(library: str, what: str, name: str) -> ModuleType:
 def reading(kind: str) -> Iterator[None]:
     """Report as bad input whatever a library raises for a file that it cannot read."""
     try:
-        yield
+        with warnings.catch_warnings(action="ignore"):  # of styles, classes and file names
+            yield
     except Exception as error:
         raise ValueError(f"it is damaged or is not {kind} ({error})") from error

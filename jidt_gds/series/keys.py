@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from itertools import combinations
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 
 from ..arrays import Ints
 from .messages import NO_TIME, spell
+from .sampling import UnevenError, find_sampling
 from .time_column import (
     POSITION,
     TimeOptions,
@@ -21,12 +23,14 @@ from .time_column import (
 
 _ID = r"[ _.]?(id|no|nr|number|name|code)?"
 _TRIAL = re.compile(rf"(?i)(id|subj(ect)?|participant|person|patient|trial|session|country){_ID}")
-_NODE = re.compile(rf"(?i)(name|variable|series|indicator|channel|sensor|symbol|ticker|unit){_ID}")
-_PROMPT = re.compile(f"(?i)(beep|prompt|wave|occasion|period){_ID}")
+_NODE = re.compile(
+    r"(?i)(name|variable|series|indicator|metric|parameter|tag|channel|sensor|device|sym(bol)?"
+    rf"|ticker|stock|asset|instrument|unit|neuron){_ID}"
+)
 _CALENDAR = re.compile("(?i)year|quarter|month|week|weekday|day|doy|date|time|hour|minute|second")
 _SAMPLE = 30_000
-_FEWEST_TIES = 12
-"""Where chance would tie this many pairs of rows, it ties none once in 160,000 tables."""
+_FEWEST_TIES = 20
+"""Where chance would tie this many pairs of rows, it ties none once in 500 million tables."""
 
 
 def clocks_within(frame: pd.DataFrame, group: Ints) -> list[Hashable]:
@@ -35,7 +39,7 @@ def clocks_within(frame: pd.DataFrame, group: Ints) -> list[Hashable]:
     return [
         name
         for name, column in frame.iloc[rows].select_dtypes("number").items()
-        if _tell_apart([_codes(group[rows]), _codes(column)])
+        if _tell_apart([_codes(group[rows]), _codes(column)], _FEWEST_TIES / 2)
         and is_even(np.diff(np.sort(frame[name].dropna().unique())))
     ]
 
@@ -45,9 +49,12 @@ def refuse_long(
 ) -> None:
     """Refuse a table that holds trials or nodes below each other, beyond those that are `given`."""
     is_sure = options.time != "auto" or times.dtype.kind in "mM" or is_time_name(times.name)
-    is_one = is_sure and options.every is None and times.is_unique
-    if is_one or options.time is None or frame.index.name == POSITION:
+    if options.time is None or frame.index.name == POSITION or len(frame) < 2:
         return
+    if is_sure and not options.every and times.is_unique:
+        with suppress(UnevenError):
+            find_sampling(times.sort_values()[:1000])
+            return  # one even clock runs through all rows
     table = frame.iloc[_sample(len(frame))].dropna(axis="columns")
     keys, clock = _keys(table)
     keys = keys or [name for name in table if name in given or _stacks(table[name], is_sure)]
@@ -90,7 +97,7 @@ def _keys(table: pd.DataFrame) -> tuple[list[Hashable], Hashable]:
 def _like_a_clock(column: pd.Series) -> int:
     """2 for times and what is named like them, 1 for other numbers, and 0 for labels."""
     name, is_numeric = str(column.name), column.dtype.kind in "iuf"
-    is_named = is_time_name(name) or (is_numeric and (may_count(name, [0]) or _PROMPT.match(name)))
+    is_named = is_time_name(name) or (is_numeric and may_count(name, [0]))
     return 0 if _labels_rows(name) else 2 if is_named or holds_times(column) else int(is_numeric)
 
 
@@ -98,12 +105,12 @@ def _labels_rows(name: Hashable) -> bool:
     return bool(_TRIAL.fullmatch(str(name)) or _NODE.fullmatch(str(name)))
 
 
-def _tell_apart(codes: list[Ints]) -> bool:
+def _tell_apart(codes: list[Ints], fewest: float = _FEWEST_TIES) -> bool:
     """Whether hardly two rows agree in all these columns, though by chance many would."""
     n_rows, sizes = len(codes[0]), [each.max() + 1 for each in codes]
     pairs = max(n_rows * (n_rows - 1) / 2, 1)
     by_chance = pairs * np.prod([_ties(each) / pairs for each in codes])
-    is_telling = _FEWEST_TIES <= by_chance <= 10 * n_rows
+    is_telling = fewest <= by_chance <= 10 * n_rows
     return bool(is_telling and _ties(_codes(np.ravel_multi_index(codes, sizes))) < by_chance / 20)
 
 

@@ -51,7 +51,7 @@ def long_trials(
     times, clocks = _times(table, group, options, place)
     refuse_long(frame.drop(columns=steady), times, options, by + names)
     wanted = [name for name in options.columns or () if str(name) not in map(str, frame)]
-    columns = [name for name in options.columns or () if name not in wanted or not names]
+    columns = [n for n in options.columns or () if str(n) in map(str, table)] + wanted * (not names)
     values = chosen_nodes(table, clocks, columns, typed, needed=not options.events)
     if options.events and not names and values.shape[1]:
         raise ValueError(

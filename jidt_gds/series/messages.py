@@ -2,7 +2,7 @@
 
 import difflib
 import shlex
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from typing import Any
 
 NO_TIME = "time=None (--no-time)"
@@ -35,6 +35,13 @@ def listing(names: Iterable[object]) -> str:
     shown = [repr(name) for name in names]
     more = f" and {len(shown) - _LISTED} more" if len(shown) > _LISTED else ""
     return ", ".join(shown[:_LISTED]) + more
+
+
+def one_of(wanted: Hashable | None, names: Collection[Any], option: str) -> Any:
+    """The name that an option asks for, or else the only one."""
+    if wanted is None and len(names) > 1:
+        raise ValueError(f"it holds {listing(names)}; choose one with {spell(option)}")
+    return next(iter(names)) if wanted is None else look_up(wanted, names, option)
 
 
 def look_up(wanted: Hashable, names: Iterable[Hashable], kind: str) -> Hashable:

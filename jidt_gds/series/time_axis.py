@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -79,7 +80,7 @@ def _own_times(frame: pd.DataFrame) -> tuple[pd.Index, dict[Hashable, str]]:
     return times, notes
 
 
-def noted(frame: pd.DataFrame, notes: Mapping[Hashable, str]) -> pd.DataFrame:
+def noted(frame: pd.DataFrame, notes: Mapping[Any, str]) -> pd.DataFrame:
     """Add to the table's notes on the columns that were left out of it."""
     if notes:
         frame.attrs[LEFT_OUT] = notes_of([frame]) | {str(name): notes[name] for name in notes}
@@ -199,7 +200,8 @@ def _sampled(frame: pd.DataFrame) -> tuple[pd.DataFrame, Sampling]:
         raise ValueError(
             f"{_describe(times)} is unevenly sampled: it steps from {before} to {after}, but "
             f"its median step is {steps.median()}. Put the rows on a grid, by reading them with "
-            f"{every}, and {spell('events', True)} if they are to be counted. {_to_ignore(times)}"
+            f"{every}, and {spell('events', True)} if they are to be counted; or name an even "
+            f"column with {spell('time')}. {_to_ignore(times)}"
         ) from None
 
 

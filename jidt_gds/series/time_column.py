@@ -22,7 +22,7 @@ _TIME_NAME = re.compile(
 # These may as well name a measurement (T, a stock index), so the values must agree.
 _COUNTER_NAME = re.compile(
     r"(t|n|i|id|no\.?|nr\.?|#|index|idx|row|record|sample|step|time[ _]?(step|point)|frame|tick"
-    rf"|epoch|year|month|week|day|hour|minute|second|sec|ms|unnamed: 0)"
+    rf"|beep|prompt|epoch|year|month|week|day|hour|minute|second|sec|ms|unnamed: 0)"
     rf"([ _]?(number|no|id|index))?{_UNIT}"
 )
 _CALENDAR_PARTS = ("year", "month", "day", "hour", "minute", "second")
