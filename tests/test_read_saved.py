@@ -38,6 +38,7 @@ def read(tmp_path):
         (f"{HEAD}\n,m/s,°C\n{BODY}", "line 2, which holds units"),
         (f"A title\n\n{HEAD}\nyyyy-mm-dd hh:mm,mm,hPa\n{BODY}", "line 4, which holds units"),
         (f"{HEAD}\n[UTC],[a],(b)\n,Avg,Avg\n{BODY}", "line 3, which holds units"),
+        (f"{HEAD}\nlocal,NTU,mm\n{BODY}", "line 2, which holds units"),
         (f"{HEAD},Events\n{BODY}", "'Events' is empty"),
         (f"{HEAD},Events\n" + BODY.replace("\n", ",\n"), "'Events' is empty"),
         (f"{HEAD},Events\n" + BODY.replace("\n", ",blink\n", 1), "'Events' holds remarks"),

@@ -39,7 +39,7 @@ def melted(table: Table, options: Options) -> tuple[Table, Options]:
     if options.names is None and not options.by and unique.size:
         options = replace(options, names=[*unique.select_dtypes(exclude="number"), *unique][0])
     clock = "year" if max(map(len, times.values())) == 4 else "date"
-    long = frame[is_filled].rename(columns=times).melt(list(labels), None, clock, "value ")
+    long = frame[is_filled].rename(columns=times).melt(list(labels), None, clock, "value")
     long[clock] = long[clock].astype(int if clock == "year" else str)
     if empty := len(frame) - len(rows):
         noted(long, {f"Skipped {empty} row(s) without values.": ""})

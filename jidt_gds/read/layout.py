@@ -18,9 +18,10 @@ from .options import NO_HEADER, Options
 _UNIT = re.compile(r"[(\[].*|\w{1,3}/\w{1,3}|m?s|sec|-|%")
 _BARE_UNIT = re.compile(
     r"[kMcdhmµμun]?([msglLVAWKNJST]|Hz|Pa|bar|mol|Wh)[23²³]?|[hdCF]|.*[/%°º$€£].*|(?i:deg.*|celsius"
-    r"|min|pp[mb]|[rb]pm|mmHg|dB|rad|psi|usd|eur|utc|ts|avg|percent|count|volt|sec(ond)?|met(er|re)"
+    r"|min|pp[mb]|[rb]pm|mmHg|dB|rad|psi|ft|cfs|mph|usd|eur|utc|ts|avg|percent|count|volt|sec(ond)?|met(er|re)"
     r"|[ymdhs]{2,4}([-.: ][ymdhs]{2,4})+)s?"
 )
+_MOST = 0.7
 _WHOLE = re.compile(r"-?\d+")
 
 
@@ -151,16 +152,17 @@ def _above_units(above: list[Row], width: int) -> int | None:
     """The line of the names, if rows of units stand between them and the data."""
     for upper, lower in reversed(list(pairwise(above))):
         named = width + any(upper.cells[width:])
-        if not (_holds_units(lower) and _also_names(upper, lower, named, spaced=False)):
+        share = 0 if is_time_name(upper.cells[0]) else _MOST  # under such names, one unit tells
+        if not (_holds_units(lower, share) and _also_names(upper, lower, named, spaced=False)):
             break
-        if not _holds_units(upper):
+        if not _holds_units(upper, _MOST):
             return upper.line
     return None
 
 
-def _holds_units(row: Row) -> bool:
+def _holds_units(row: Row, share: float) -> bool:
     units = [bool(_UNIT.fullmatch(c) or _BARE_UNIT.fullmatch(c)) for c in row.cells if c]
-    return sum(units) > 0.7 * len(units) and not any(map(is_time_name, row.cells))
+    return sum(units) > share * len(units) and not any(map(is_time_name, row.cells))
 
 
 def _all_words(rows: list[Row], width: int) -> Layout:

@@ -141,12 +141,12 @@ def refuse_repeats(times: pd.Index, place: Place, cells: Ints) -> None:
 
 
 def usual_step(times: pd.Index, share: float = 1) -> float | str:
-    """A round step, just above some share of the median time from one to the next."""
+    """A round step, near some share of the median time from one to the next."""
     step = share * pd.Series(times.unique().sort_values()).diff().median()
     if is_timed := isinstance(step, pd.Timedelta):
         unit = next((u for u in ("D", "h", "min", "s", "ms") if step > pd.Timedelta(0.5, u)), "us")
         step /= pd.Timedelta(1, unit)
-    size = min((s for s in _ROUND_STEPS if s >= step), default=1)
+    size = min((s for s in _ROUND_STEPS if s >= 0.8 * step), default=1)
     return f"{size:g}{unit}" if is_timed else size
 
 
