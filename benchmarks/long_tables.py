@@ -45,6 +45,5 @@ if __name__ == "__main__":
         path = Path(folder, "long.csv")
         for name, table, options in tables(int(sys.argv[1]) if sys.argv[1:] else 10_000_000):
             table.to_csv(path, index=False)
-            print(
-                f"{name}: DataFrame {seconds(table, options):.1f} s, CSV {seconds(path, options):.1f} s"
-            )
+            in_memory, on_disk = seconds(table, options), seconds(path, options)
+            print(f"{name}: DataFrame {in_memory:.1f} s, CSV {on_disk:.1f} s")
