@@ -1,6 +1,8 @@
 """The options that settle how a file is read."""
 
-from collections.abc import Hashable, Sequence
+import warnings
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
 from types import ModuleType
@@ -41,8 +43,15 @@ class Options(TimeOptions):
             )
         if not _at_least(self.skip_rows, 0):
             raise ValueError(f"skip_rows must be a count of lines, not {self.skip_rows!r}")
+        if self.names is not None and self.names in self.by:
+            raise ValueError(f"{self.names!r} is in both by and names; it can name only one")
         if self.columns is not None and not self.columns:
             raise ValueError("columns is empty; name at least one, or leave it out to read all")
+
+    @property
+    def labels(self) -> set[str]:
+        """The columns whose cells are labels, whatever they look like."""
+        return {str(name) for name in (*self.categories, *self.by, self.names) if name is not None}
 
 
 def _at_least(value: object, least: int) -> bool:
@@ -58,3 +67,13 @@ def extra(library: str, what: str, name: str) -> ModuleType:
             f"reading {what} needs the '{name}' extra; "
             f'in your clone of jidt-gds run: pip install ".[{name}]"'
         ) from error
+
+
+@contextmanager
+def reading(kind: str) -> Iterator[None]:
+    """Report as bad input whatever a library raises for a file that it cannot read."""
+    try:
+        with warnings.catch_warnings(action="ignore"):  # of styles, classes and file names
+            yield
+    except Exception as error:
+        raise ValueError(f"it is damaged or is not {kind} ({error})") from error

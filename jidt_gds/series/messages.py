@@ -2,7 +2,8 @@
 
 import difflib
 import shlex
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
+from typing import Any
 
 NO_TIME = "time=None (--no-time)"
 _LISTED = 12
@@ -22,7 +23,11 @@ def spell(name: str, value: object = ...) -> str:
         return f"{name}= ({flag})"
     if value is True:
         return f"{name}=True ({flag})"
-    return f"{name}={value!r} ({flag} {shlex.quote(str(value))})"
+    return f"{name}={value!r} ({flag} {shlex.join(map(str, as_list(value)))})"
+
+
+def as_list(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
 
 def listing(names: Iterable[object]) -> str:
@@ -30,6 +35,13 @@ def listing(names: Iterable[object]) -> str:
     shown = [repr(name) for name in names]
     more = f" and {len(shown) - _LISTED} more" if len(shown) > _LISTED else ""
     return ", ".join(shown[:_LISTED]) + more
+
+
+def one_of(wanted: Hashable | None, names: Collection[Any], option: str) -> Any:
+    """The name that an option asks for, or else the only one."""
+    if wanted is None and len(names) > 1:
+        raise ValueError(f"it holds {listing(names)}; choose one with {spell(option)}")
+    return next(iter(names)) if wanted is None else look_up(wanted, names, option)
 
 
 def look_up(wanted: Hashable, names: Iterable[Hashable], kind: str) -> Hashable:
