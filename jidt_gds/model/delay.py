@@ -182,9 +182,8 @@ def _least_squares(grams: Floats, starts: Floats, free: Bools) -> Floats:
 
 def _drive(target: Target, fit: Fit, source: int, lag: int) -> Floats:
     """f(x) at every sample: the source's level, or the curve that it has at its main lag."""
-    level = target.data.level[source]
     own = [i for i, term in enumerate(fit.terms) if {f[:2] for f in term} == {(source, lag)}]
     if all(is_linear(fit.terms[i]) for i in own):
-        return np.asarray(level)
+        return target.data.bridged(source)
     now = [tuple(Factor(source, 0, *f[2:]) for f in fit.terms[i]) for i in own]
-    return np.asarray(fit.coefficients[1:][own] @ Columns(target.data, np.arange(len(level)))(now))
+    return np.asarray(fit.coefficients[1:][own] @ Columns(target.data, np.arange(target.data.level.shape[1]))(now))

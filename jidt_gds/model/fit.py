@@ -11,6 +11,8 @@ from .regression import TINY, whitener
 from .terms import Term, has_node
 
 _REWEIGHTINGS = 3
+_ALIKE = 0.9
+"""Residuals of this share of another's size are as large, since ties are blurred by a fit."""
 _ALONE = 1e-6
 """A row with all but this much leverage has a term to itself."""
 
@@ -88,6 +90,23 @@ class Fit:
         return np.asarray(shares @ (self.coefficients[own] @ inverse.T @ inverse) @ self.basis)
 
     def robustness(self, node: int) -> float:
-        """The sandwich statistic of a node's terms over the classical one, and at most 1."""
+        """The share of a node's classical statistic that counts: the sandwich's, or less."""
         scores = (effect := self.effect(node)) * self.left_out
-        return min(1, float(self.variance * (effect @ effect) / (scores @ scores + TINY)))
+        sandwich = float(self.variance * (effect @ effect) / (scores @ scores + TINY))
+        return min(sandwich, credible_share(self.residual + effect, effect))
+
+
+def credible_share(before: Floats, effect: Floats) -> float:
+    """Of what an `effect` saves of the residuals `before`, if no row gains more than its surprise.
+
+    That is -2 log of the share of rows with so large a residual. Among sparse series a normal
+    likelihood would give hundreds for one coincidence.
+    """
+    gains, sizes = effect * (2 * before - effect) / (before.var() + TINY), np.abs(before)
+    large = np.flatnonzero(gains > C.own_cost)
+    if not len(large):
+        return 1
+    rivals = np.sort(sizes[sizes >= (near := _ALIKE * sizes[large]).min()])
+    surprise = 2 * np.log(len(before) / (len(rivals) - rivals.searchsorted(near)))
+    total, gains[large] = gains.sum(), np.minimum(gains[large], surprise)
+    return min(1, float(gains.clip(0).sum() / max(total, TINY)))

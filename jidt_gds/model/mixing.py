@@ -1,13 +1,14 @@
 """Series that are mixed within a sample look the same backwards in time. Linked series do not."""
 
 import numpy as np
+from scipy import ndimage
 
 from ..arrays import Floats
 from .autoregression import longest_order
 from .constants import C
 from .regression import RIDGE, unexplained
 from .target import Target
-from .terms import Columns, Factor, Term
+from .terms import Columns, Term
 
 
 def asymmetry(
@@ -24,9 +25,14 @@ def asymmetry(
     if lag > C.order:
         return np.inf, 0
     most = max(lag, min(C.few, longest_order(position)))
-    columns = Columns(data, rows := target.rows[position[target.rows] >= most])
-    lagged = [(Factor(node, each),) for each in range(most + 1) for node in (source, target.node)]
-    table = unexplained(columns(lagged), columns(courses))
+    nodes, usable = [source, target.node], data.recording.counted & (position >= most)
+    seen = ndimage.maximum_filter1d(data.known[nodes], most + 1, origin=most // 2)
+    columns = Columns(data, rows := np.flatnonzero(usable & seen.all(axis=0)))
+    pair, n_rows = np.array([*map(data.bridged, nodes)]), min(len(rows), len(target.rows))
+    if n_rows < C.fewest_rows:
+        return np.inf, 0
+    lagged = np.vstack([columns.read(pair, slice(None), each) for each in range(most + 1)])
+    table = unexplained(lagged, columns(courses))
     gram, fits = table @ table.T + RIDGE * len(rows) * np.eye(len(table)), []
     for order in range(max(lag, 1), most + 1):
         forward = gram[: 2 * order + 2, : 2 * order + 2]
@@ -37,9 +43,9 @@ def asymmetry(
         )
         back = _misfit(forward[::2, ::2], 1) - _misfit(forward[np.ix_(lacking, lacking)], 1)
         forth = _misfit(forward[1::2, 1::2], 1) - _misfit(forward[1:, 1:], 1)
-        weight = (len(rows) - 2 * order) * robustness
+        weight = (n_rows - 2 * order) * robustness
         saved = weight * (pooled - (free + other) / 2) - min(weight * back, 2 * order)
-        fits.append((len(rows) * free + 4 * C.own_cost * order, saved, forth / 2))
+        fits.append((n_rows * free + 4 * C.own_cost * order, saved, forth / 2))
     return min(fits)[1:]
 
 

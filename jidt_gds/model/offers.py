@@ -45,6 +45,8 @@ CURVES = "curves"
 """Owns the curves in a target's own past."""
 _GRID, _RATIO = 64, np.sqrt(2)
 """The places of a slow rise that are tried, and the ratio of its widths."""
+_OFF_GRID = 0.8
+"""The least share of a line's power that a grid of half steps shows."""
 WIDTHS = tuple(2**i for i in range(1, 7))
 """Of means, ramps and decays, in samples."""
 
@@ -164,14 +166,15 @@ def trends(n_samples: int) -> list[Offer]:
 
 def cycle(residual: Floats, rows: Ints) -> list[Offer]:
     """The harmonics of the residual's strongest line, whose search costs as a choice among rows."""
-    spread, padding = np.zeros(rows[-1] + 1 - rows[0], np.float32), 2 * C.few
-    spread[rows - rows[0]] = residual
-    size = fft.next_fast_len(padding * len(spread) if len(rows) < C.most_rows else len(spread))
-    power, first = np.abs(fft.rfft(spread, size)) ** 2, 2 * size // len(spread)
-    line = first + int(power[first:].argmax())
-    prior = 2 * np.log(len(spread))
-    if 2 * power[line] < prior * (residual @ residual):
-        return []
+    spread = np.zeros(rows[-1] + 1 - rows[0], np.float32)
+    spread[rows - rows[0]], prior = residual, 2 * np.log(len(spread))
+    # A coarse grid of frequencies shows whether a fine one is worth its time.
+    for padding, share in (2, _OFF_GRID), (2 * C.few, 1):
+        size = fft.next_fast_len(padding * len(spread), real=True)
+        power, first = np.abs(fft.rfft(spread, size)) ** 2, 2 * size // len(spread)
+        line = first + int(power[first:].argmax())
+        if 2 * power[line] < share * prior * (residual @ residual):
+            return []
     factors = [Factor(TIME, sine, CYCLE, k * line / size) for k in (1, 2, 3) for sine in (0, 1)]
     return [Offer((each,), C.time_cost, ((CYCLE, line),), prior) for each in factors]
 

@@ -147,19 +147,17 @@ class Contest:
         shares = bool(np.triu(self.shares[np.ix_(nodes, nodes)], 1).any())
         best, found = plain.deviance + C.tie * shares, dict[Pair, Objection]()
         for name, latent in self._latents(whittle, shares) if groups else ():
-            deviance, losses = _eliminate(whittle, plain.values, latent, groups, costs)
-            total = (
-                deviance
-                + C.own_cost * len(latent.start)
-                + latent.cost
-                - sum(costs[p] for p in losses)
-            )
-            if total < best:
+            deviance, losses, kept = _eliminate(whittle, plain.values, latent, groups, costs)
+            price = C.own_cost * len(latent.start) + latent.cost
+            if (total := deviance + price - sum(costs[p] for p in losses)) < best:
                 best, close = total, total > plain.deviance - 2 * C.tie
                 found = {
                     p: Objection(name, bool(close or loss > costs[p] - C.tie))
                     for p, loss in losses.items()
                 }
+                # A rival that is plainly there may have the links that barely outlast it too.
+                narrow = [p for p, loss in kept.items() if loss < costs[p] + 2 * C.tie]
+                found |= dict.fromkeys(narrow * (bool(losses) and not close), Objection(name, True))
         return found
 
     def _left(self, node: int, nodes: list[int]) -> Floats:
@@ -254,14 +252,18 @@ def _eliminate(
     latent: Latent,
     groups: dict[Pair, Bools],
     costs: dict[Pair, float],
-) -> tuple[float, dict[Pair, float]]:
-    """Drop the links that save less than they cost. Gives the deviance, and what each saved."""
+) -> tuple[float, dict[Pair, float], dict[Pair, float]]:
+    """Drop the links that save less than they cost.
+
+    Gives the deviance, and what was saved by each link that went and by each that stayed.
+    """
     groups = {pair: np.pad(group, (0, len(latent.start))) for pair, group in groups.items()}
-    free, losses = np.ones(len(start) + len(latent.start), bool), {}
+    free, losses, kept = np.ones(len(start) + len(latent.start), bool), {}, {}
     best = whittle.fit(whittle.beside(start, latent), free, latent)
     while groups:
         shares = whittle.losses(best, free, [*groups.values()]) / [costs[pair] for pair in groups]
         if shares.min() > 2:
+            kept |= {pair: share * costs[pair] for pair, share in zip(groups, shares, strict=True)}
             break
         group = groups.pop(pair := [*groups][shares.argmin()])
         tried = whittle.fit(best.values, free & ~group, latent)
@@ -269,7 +271,9 @@ def _eliminate(
             best = whittle.fit(tried.values, free, latent)
         if tried.deviance < best.deviance + costs[pair]:
             losses[pair], best, free = tried.deviance - best.deviance, tried, free & ~group
-    return best.deviance, losses
+        else:
+            kept[pair] = tried.deviance - best.deviance
+    return best.deviance, losses, kept
 
 
 def correlation_z(series: Floats) -> Floats:

@@ -10,7 +10,7 @@ from scipy import fft
 from ..arrays import Floats, Ints
 from . import offers
 from .constants import C
-from .fit import Fit
+from .fit import Fit, credible_share
 from .offers import Lags, Offer
 from .regression import RIDGE, TINY, thinned
 from .target import Target
@@ -110,7 +110,7 @@ class Scan:
         return 2 * self.spare * self._value(crossed**2 / (left + TINY))
 
     def worths(self, offered: Sequence[Offer]) -> Iterator[Worth]:
-        size = max(1, _CACHED // len(self.residual))
+        size = max(C.few, _CACHED // len(self.residual))
         for first in range(0, len(offered), size):
             yield from self._worths(offered[first : first + size])
 
@@ -125,6 +125,9 @@ class Scan:
         errors /= np.maximum(1 - table**2 / squares[:, None], C.level)
         classical = fit.variance * np.exp(-2 * values) * np.minimum(squares, whole) + TINY
         weights = 2 * self.spare * classical / np.maximum(classical, np.vecdot(errors, errors))
+        for i in np.flatnonzero(weights * values > C.tie).tolist():
+            share = credible_share(self.residual, crossed[i] / squares[i] * table[i])
+            weights[i] = min(weights[i], 2 * self.spare * share)
         for each, value, weight in zip(offered, values.tolist(), weights.tolist(), strict=True):
             yield Worth(weight * value - each.price, value, weight, each.term)
 
