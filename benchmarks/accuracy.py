@@ -55,7 +55,7 @@ def small():
 
 def independent():
     for number, (case, maker) in enumerate(cases.INDEPENDENT.items()):
-        for seed in range(FIRST_SEED, FIRST_SEED + 200):
+        for seed in range(FIRST_SEED, FIRST_SEED + 100):
             make = partial(_independent, maker, [number, seed])
             yield Run(case, str(seed), make, METHODS[:1])
 

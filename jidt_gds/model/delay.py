@@ -19,7 +19,7 @@ from .terms import EVENTS, LEVEL, Columns, Factor, has_node, is_linear, moved, n
 
 _ORDERS = (1, 2, 4)
 """Of A."""
-_STEPS, _DAMPING, _ROWS = 6, 0.9, 10_000
+_STEPS, _DAMPING, _ROWS = 4, 0.9, 10_000
 
 
 class Delay(NamedTuple):

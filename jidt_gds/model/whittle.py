@@ -10,10 +10,10 @@ from scipy import fft
 from ..arrays import Bools, Floats
 from .latent import Latent
 
-_BINS, _STEPS, _RETREATS = 40, 24, 6
+_BINS, _STEPS, _RETREATS = 28, 24, 6
 _ROUNDING = 1e-5
 """Of the curvature, which is summed in single precision."""
-_SETTLED = 0.5
+_SETTLED = 1.5
 """A fit stops at a step that saves less deviance."""
 
 

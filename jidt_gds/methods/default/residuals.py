@@ -24,7 +24,7 @@ from ...model.equations import Equations
 from ...model.regression import GOLDEN
 from .screen import SOURCE_BINS, screened
 
-VERSION = 5
+VERSION = 6
 """Raise it when the equations or their search change, so that checkpoints start afresh."""
 VALUE, NEAR = "value", "near"
 """The bases of a source or a parent, and of a value that joins the prediction in Z."""
