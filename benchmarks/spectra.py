@@ -115,7 +115,7 @@ def contrasts(runs):
 
 
 def eeg(runs):
-    """Two channels from unrelated stretches, of 4,000 samples. One is added to the other's shocks."""
+    """Two channels from unrelated stretches, of 4,000 samples. One pushes the other's shocks."""
     with np.load(PUBLIC_DATA / "textbook" / "eeg.npz") as archive:
         values, rate, length = archive["values"][0].astype(float), 128, 4000
     for band in None, (1, 40), (1, 30):
@@ -134,7 +134,9 @@ def eeg(runs):
             graph = learn(x).graph
             right.append(graph.edges.get((0, 1), {}).get("lag") == lag)
             alone.append(not graph.has_edge(1, 0))
-        print(f"filter {band}: at its lag in {np.mean(right):.0%}; none back in {np.mean(alone):.0%}")
+        print(
+            f"filter {band}: at its lag in {np.mean(right):.0%}; none back in {np.mean(alone):.0%}"
+        )
 
 
 def large(_):
@@ -156,7 +158,8 @@ def large(_):
         scores = jidt_gds.compare(result, links)
         print(
             f"64 channels, {name}: {time.perf_counter() - start:.0f} s and {peak.peak_mb:,.0f} MB, "
-            f"with {len(found)} spectra; precision {scores.precision:.2f}, recall {scores.recall:.2f}"
+            f"with {len(found)} spectra; precision {scores.precision:.2f}, "
+            f"recall {scores.recall:.2f}"
         )
 
 

@@ -144,7 +144,9 @@ def _trials(rng, x):
 
 RECORDINGS = {
     "exact": lambda rng, x: x,
-    "sensor noise": lambda rng, x: x + rng.normal(0, rng.uniform(0.2, 0.6) * _step_size(x), x.shape),
+    "sensor noise": lambda rng, x: (
+        x + rng.normal(0, rng.uniform(0.2, 0.6) * _step_size(x), x.shape)
+    ),
     "low-passed": _low_pass,
     "averaged": lambda rng, x: signal.lfilter(np.ones(rng.integers(2, 5)), 1, x - x[0], axis=0),
     "rounded": lambda rng, x: np.round(stats.zscore(x) * rng.uniform(2, 5)),

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from .api.divergence import kl_divergence as kl_divergence
     from .api.divergence import score_graph as score_graph
     from .api.divergence import stochastic_interaction as stochastic_interaction
+    from .api.estimators import compare_estimators as compare_estimators
     from .api.learn import learn_structure as learn_structure
     from .api.measures import Significance as Significance
     from .api.measures import active_information_storage as active_information_storage
@@ -38,7 +39,7 @@ if TYPE_CHECKING:
     from .systems import random_graph as random_graph
     from .systems import simulate as simulate
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _MODULE_OF = {
     "kl_divergence": "api.divergence",
@@ -53,6 +54,7 @@ _MODULE_OF = {
     "learn_structure": "api.learn",
     "optimal_causation_entropy": "api.causation_entropy",
     "compare_conditions": "api.conditions",
+    "compare_estimators": "api.estimators",
     "learn_over_time": "api.over_time",
     "read_series": "read",
     "compare": "graphs",

@@ -1,4 +1,4 @@
-"""A checkpoint that version 0.1.0 wrote, in format 1, for the paper's method."""
+"""Checkpoints that earlier releases wrote, in formats 1 and 2."""
 
 import shutil
 import sqlite3
@@ -75,3 +75,26 @@ def test_damage_is_refused_by_name(old):
     execute(old, "UPDATE jobs SET content = zeroblob(length(content)) WHERE rowid = 5")
     with pytest.raises(ValueError, match=f"{old.name} is damaged"):
         run(engine="numba", checkpoint=old.parent)
+
+
+def second_format(method, folder):
+    return Path(shutil.copy(*FIXTURE.with_name("checkpoint-v2").glob(f"{method}/*"), folder))
+
+
+def test_the_papers_method_resumes_from_format_2(tmp_path, monkeypatch, capsys):
+    second_format("paper", tmp_path)
+    expected, jobs = run(engine="numba"), watch_jobs(monkeypatch)
+    result = run(engine="numba", checkpoint=tmp_path)
+    assert not jobs
+    assert (result.parents, result.score) == (expected.parents, pytest.approx(expected.score))
+    assert not capsys.readouterr().err
+
+
+def test_an_earlier_default_method_keeps_its_file_and_the_run_says_why(tmp_path, capsys):
+    before = (old := second_format("default", tmp_path)).read_bytes()
+    learn = GROUPS["default"]["cycle"]
+    assert learn(engine="numba", checkpoint=tmp_path).edges.equals(learn(engine="numba").edges)
+    assert old.read_bytes() == before
+    message = capsys.readouterr().err
+    assert "starts afresh" in message
+    assert "version of the method" in message

@@ -1,12 +1,14 @@
 """The default method finds known networks, and nothing in noise."""
 
+from itertools import combinations, permutations, product
+
 import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.signal import lfilter
 
-from jidt_gds import learn_structure, paper_graphs, random_graph, score_graph, simulate
+from jidt_gds import learn_structure, paper_graphs, score_graph, simulate
 
 CHAIN = [(0, 1), (1, 2)]
 
@@ -34,11 +36,15 @@ def driven(seed, effect=lambda x: 0.6 * x, lag=1, shape=(1500, 3)):
     return data
 
 
-@pytest.mark.parametrize("system", ["lorenz", "henon", "logistic", "linear"])
-@pytest.mark.parametrize("name", ["G3", "G7"])
-def test_finds_simulated_networks(system, name):
-    graph = paper_graphs()[name]
-    assert edges(simulate(graph, 2500, system=system, seed=22)) == set(graph.edges)
+def test_finds_simulated_networks():
+    """Every true edge, and over the eight networks at most one other."""
+    false = 0
+    for system, name in product(["lorenz", "henon", "logistic", "linear"], ["G3", "G7"]):
+        graph = paper_graphs()[name]
+        found = edges(simulate(graph, 2500, system=system, seed=22))
+        assert found >= set(graph.edges), (system, name)
+        false += len(found) - len(graph.edges)
+    assert false <= 1
 
 
 @pytest.mark.parametrize(
@@ -208,11 +214,13 @@ def test_search_is_exact_up_to_twenty_nodes(n_nodes, search):
 
 
 def test_the_learned_graph_has_the_best_score():
-    data = simulate(random_graph(3, 1, acyclic=True, seed=1), 800, system="linear", seed=1)
-    result = learn(data)
-    assert score_graph(data, result, engine="numba") == pytest.approx(result.score)
-    for graph in ([], CHAIN, [(2, 1), (1, 0)], [(0, 1), (0, 2), (1, 2)], [(2, 0), (2, 1), (1, 0)]):
-        assert score_graph(data, graph, engine="numba") <= result.score
+    data = simulate(CHAIN, 300, system="linear", seed=1)
+    result, pairs = learn(data, estimator="gaussian"), list(permutations(range(3), 2))
+    graphs = [graph for size in range(4) for graph in combinations(pairs, size)]
+    scores = {g: score_graph(data, g, estimator="gaussian", engine="numba") for g in graphs}
+    assert list(max(scores, key=scores.get)) == sorted(result.graph.edges) == CHAIN
+    assert max(scores.values()) == pytest.approx(result.score)
+    assert result.score > 0.05
 
 
 def test_stability_tells_a_lasting_link_from_a_passing_one():

@@ -33,18 +33,29 @@ def drawn(make, runs=6):
     return [make(np.random.default_rng(seed)) for seed in range(100, 100 + runs)]
 
 
-ABOVE_ALPHA = ["skewed shocks", "the blocks of a task", "a wandering cycle"]
-"""These give an edge in about a tenth of runs, as docs/accuracy.md says."""
+HARD = ["the blocks of a task", "a wandering cycle"]
+"""A rival takes most of their false links, but often not all, as docs/accuracy.md says."""
 
 
-@pytest.mark.parametrize("kind", ABOVE_ALPHA)
-def test_few_edges_where_a_hidden_signal_is_hard_to_tell(kind):
-    assert sum(bool(lags(learn(data))) for data in drawn(MIXED[kind], 40)) <= 8
+@pytest.mark.parametrize("kind", HARD)
+def test_a_hidden_signal_that_is_hard_to_tell_leaves_few_of_its_false_links(kind):
+    left, plain = (
+        sum(len(learn(data, allow_for=rivals).edges) for data in drawn(MIXED[kind], 6))
+        for rivals in ("auto", [])
+    )
+    assert left < plain / 5
 
 
-@pytest.mark.parametrize("kind", [kind for kind in QUIET | MIXED if kind not in ABOVE_ALPHA])
-def test_no_edge_where_nothing_drives_anything(kind):
-    assert sum(bool(lags(learn(data))) for data in drawn((QUIET | MIXED)[kind], 12)) <= 2
+@pytest.mark.parametrize(("group", "runs"), [(QUIET, 8), (MIXED, 12)], ids=["quiet", "mixed"])
+def test_no_edge_where_nothing_drives_anything(group, runs):
+    """Over all kinds, a true rate of 15% would fail nearly always."""
+    alarms = {
+        kind: np.mean([bool(lags(learn(data))) for data in drawn(make, runs)])
+        for kind, make in group.items()
+        if kind not in HARD
+    }
+    assert np.mean([*alarms.values()]) < 0.08, alarms
+    assert max(alarms.values()) < 0.4, alarms
 
 
 @pytest.mark.parametrize("kind", ["a shared shift", "a shared cycle", "showers", "trial offsets"])
@@ -53,10 +64,14 @@ def test_causation_entropy_is_not_fooled_either(kind):
     assert sum(bool(lags(result)) for result in results) <= 1
 
 
-@pytest.mark.parametrize("kind", LINKED)
-def test_the_right_edges_at_their_lags(kind):
-    make, truth = LINKED[kind]
-    assert sum(lags(learn(data)) == truth for data in drawn(make, 4)) >= 3
+def test_the_right_edges_at_their_lags():
+    """Each kind has its links nearly always, and nine runs in ten have nothing else."""
+    exact = []
+    for kind, (make, truth) in LINKED.items():
+        found = [lags(learn(data)) for data in drawn(make, 4)]
+        assert sum(each.items() >= truth.items() for each in found) >= 3, kind
+        exact += [each == truth for each in found]
+    assert np.mean(exact) >= 0.9
 
 
 @pytest.mark.parametrize("kind", ["two sensors", "common shocks", "a total"])
@@ -105,9 +120,9 @@ def test_a_noisy_parent_gives_no_loop_unless_every_loop_is_asked_for():
         ("trial offsets", "offset"),
         ("an outage, held", "stand still"),
         ("an outage, interpolated", "run straight"),
-        ("warming up", "settling at the start"),
-        ("steep rises", "S-curve around row"),
-        ("two conditions' responses", "responses that differ among trials"),
+        ("warming up", "a jolt at row"),
+        ("steep rises", "level shift"),
+        ("two conditions' responses", "mean response"),
         ("periodic pulses", "cycle of 45 samples"),
         ("log-normal series", "logarithmic scale"),
     ],

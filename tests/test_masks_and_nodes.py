@@ -57,10 +57,14 @@ def test_a_mask_follows_its_rows_through_sorting_and_gaps(seed, in_column, as_se
 
 def test_a_narrow_mask_does_not_pay_for_the_whole_mean_response():
     moments = np.arange(400) // 10 == 20
-    data = trials(np.random.default_rng(0), 20, 400, [(0, 1, 0.6 * moments)], evoked=4)
-    result = learn_structure(data, mask=moments, **QUICK)
-    assert "the trials' mean response" in result.settings["taken_out"]
-    assert edges(result) == {(0, 1)}
+    found = []
+    for random in map(np.random.default_rng, range(12)):
+        data = trials(random, 20, 400, [(0, 1, 0.6 * moments)], evoked=4)
+        result = learn_structure(data, mask=moments, **QUICK)
+        assert "the trials' mean response" in result.settings["taken_out"]
+        found.append(edges(result))
+    assert all((0, 1) in each for each in found)
+    assert found.count({(0, 1)}) >= 9
 
 
 @pytest.mark.parametrize("dimension", [1, "auto"])

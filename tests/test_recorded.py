@@ -13,7 +13,7 @@ FOLDER = Path(__file__).parent / "fixtures" / "recorded"
 FILES = {"numerics": f"numerics-{NUMERICS}"}
 """Checkpoints rely on these values. To change them, raise `NUMERICS` and record a new file."""
 TOLERANCE = dict.fromkeys(["default", "causation_entropy"], 1e-3)
-"""Score tests sum in single precision, whose rounding depends on the processor."""
+"""Some searches sum in single precision, whose rounding depends on the processor."""
 
 
 @pytest.mark.parametrize("engine", ENGINES)

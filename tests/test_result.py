@@ -198,6 +198,21 @@ def test_a_run_that_version_0_1_0_saved_opens_whole(tmp_path):
     assert "1 edge" in load(FIXTURE).describe()
 
 
+def test_a_run_that_was_saved_in_format_2_opens_whole(tmp_path):
+    result = load(saved := FIXTURE.with_name("learned-v2.json"))
+    result.save(tmp_path / "again.json")
+    again, before = (json.loads(file.read_bytes()) for file in (tmp_path / "again.json", saved))
+    assert again == before | {"version": 3, "model": None}
+    assert "a -> b" in result.summary()
+    assert "a -- c" in result.summary()
+    assert "score tests" in result.describe()
+    assert result.profile("a", "b").transfer_entropy.idxmax() == 2
+    assert result.possible.empty
+    result.plot()
+    with pytest.raises(ValueError, match="saved by an earlier release"):
+        result.response("a", "b")
+
+
 def assert_saved_whole(result, folder):
     result.save(folder / "first")
     again = load(folder / "first")

@@ -12,20 +12,27 @@ from jidt_gds.model.scales import LINEAR, LOGARITHMIC, best_scale
 
 
 def test_a_shared_signal_is_named_and_its_pairs_are_listed():
-    [data] = drawn(MIXED["a wandering cycle"], 1)
+    [data] = drawn(MIXED["a wandering baseline"], 1)
     result = learn(data)
-    explained = result.candidates.query("reason == 'explained by a shared signal'")
+    explained = result.candidates.query("reason == 'explained by a shared signal' and not possible")
     listed = {frozenset(pair) for pair in result.undirected[["source", "target"]].to_numpy()}
     assert len(explained)
     assert listed >= {frozenset(pair) for pair in explained[["source", "target"]].to_numpy()}
     assert result.edges.empty
 
 
-@pytest.mark.parametrize(("forth", "back", "memory"), [(0.25, 0.25, 0.5), (0.12, -0.12, 0.9)])
+@pytest.mark.parametrize(("forth", "back", "memory"), [(0.4, 0.15, 0.5), (0.12, -0.12, 0.9)])
 def test_feedback_is_not_taken_for_a_shared_signal(forth, back, memory):
     links = {(0, 1): (1, forth), (1, 0): (1, back)}
     sets = drawn(lambda rng: coupled(rng, links, 1000, memory))
     assert sum(set(lags(learn(data))) == set(links) for data in sets) >= 5
+
+
+def test_equal_feedback_is_found_or_possible():
+    """Its sum and its difference are independent, so it is also two sources that were mixed."""
+    links = {(0, 1): (1, 0.25), (1, 0): (1, 0.25)}
+    for data in drawn(lambda rng: coupled(rng, links, 1000, 0.5)):
+        assert len(learn(data).candidates.query("kept or possible")) == 2
 
 
 def test_a_slow_source_that_acts_with_a_delay_is_not_taken_for_a_copy():

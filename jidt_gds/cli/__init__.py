@@ -16,6 +16,7 @@ COMMANDS = {
     "learn": "learn a network from recordings",
     "learn-over-time": "learn a network in each of many windows",
     "compare-conditions": "find the links that differ between two conditions",
+    "compare-estimators": "put a graph's edges through JIDT and the other engines",
     "ask": "ask a saved result for effects, responses, spectra and what-ifs",
     "storage": "measure how much each column's past tells of its future",
     "demo": "learn a simulated network by the paper's method and by ours",

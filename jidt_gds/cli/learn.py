@@ -183,21 +183,19 @@ def called(function: Callable[..., T], args: argparse.Namespace, **keywords: Any
             nodes.setdefault(name, []).extend(columns)
         keywords["nodes"] = nodes
     for name in keywords.keys() & {"required", "forbidden"}:
-        keywords[name] = _named_as_columns(keywords[name], data)
+        keywords[name] = named_as_columns(keywords[name], data, "--required-at")
     with _cluster(keywords.get("executor")) as client:
         if client is not None:
             keywords["executor"] = client
         return function(data, **keywords)
 
 
-def _named_as_columns(edges: list[list[str]], data: Any) -> list[tuple[Any, ...]]:
+def named_as_columns(edges: list[list[str]], data: Any, flag: str) -> list[tuple[Any, ...]]:
     """Turn typed names into the data's own, which are integers in a file without a header."""
     table = data[0] if isinstance(data, list) else data
     column_of = {str(column): column for column in table.columns}
     if wrong := [edge[2] for edge in edges if edge[2:] and not edge[2].isdecimal()]:
-        raise ValueError(
-            f"--required-at needs a whole number of samples as its lag, not {wrong[0]!r}"
-        )
+        raise ValueError(f"{flag} needs a whole number of samples as its lag, not {wrong[0]!r}")
     return [
         (*(column_of.get(name, name) for name in edge[:2]), *map(int, edge[2:])) for edge in edges
     ]

@@ -17,11 +17,13 @@ if TYPE_CHECKING:
 # Each kind of output that may replace its like, and how such a file begins.
 PICTURE, EDGE_LIST, SAVED_RESULT = "a picture", "an edge list of jidt-gds", "a saved result"
 CONTRAST, WINDOWS = "a comparison of conditions", "a table of windows"
-ANSWER, REPLAY = "a table of `ask`", "a replay"
+ANSWER, REPLAY, ESTIMATES = "a table of `ask`", "a replay", "a comparison of estimators"
 _BEGINNINGS = {
     ANSWER: [
-        rb"(source,target,(lag,effect|[^\r\n]*\bkept,reason)|step,effect|node,alone|target,term|frequency,transfer_entropy)"
+        rb"source,target,(lag,effect|[^\r\n]*\bkept,reason)",
+        rb"step,effect|node,alone|target,term|frequency,transfer_entropy",
     ],
+    ESTIMATES: [rb"source,target,estimator,engine,"],
     REPLAY: [],
     CONTRAST: [rb"source,target,difference,low,high,"],
     WINDOWS: [rb"source,target,[^\r\n]*\bconditioned_on\b[^\r\n]*,start\r?\n"],
@@ -50,6 +52,7 @@ _FIELDS = {
     EDGE_LIST: _EDGE_FIELDS + b" stability",
     WINDOWS: _EDGE_FIELDS + b" kept reason possible start",
     CONTRAST: b"source target difference low high pvalue significant in_first in_second",
+    ESTIMATES: b"source target estimator engine transfer_entropy pvalue seconds lag surrogates",
     ANSWER: _EDGE_FIELDS
     + b" kept reason possible stability effect step node alone with_parents term "
     b"coefficient error frequency",
@@ -94,7 +97,7 @@ def check_outputs(
 def _other_fields(path: str, kind: str) -> str:
     """The names in a CSV, JSON or GraphML file that its kind does not have."""
     content = Path(path).read_bytes()
-    if content.startswith(b"source,"):
+    if not content.startswith((b"{", b"<")):
         names = content.splitlines()[0].split(b",")
     else:
         form = rb'[{,]\s*"([^"]*)":' if content.startswith(b"{") else rb'attr\.name="([^"]*)"'

@@ -1,4 +1,4 @@
-"""Print and write the tables that `ask`, `compare-conditions` and `learn-over-time` give."""
+"""Print and write the tables that commands give."""
 
 import argparse
 from typing import TYPE_CHECKING

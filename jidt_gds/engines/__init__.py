@@ -77,6 +77,13 @@ class Estimator:
         parts = without_repeats(rows, resamplings) if self.algorithm == 2 else [(rows, resamplings)]
         return np.concatenate([get_engine(engine).estimate(*part, self, run) for part in parts])
 
+    def warm_up(self, engine: str) -> None:
+        """Start Java, or load the kernels, by an estimate from a few rows."""
+        values = np.random.default_rng(0).random((3, 4 * self.k, 1))
+        source, future, given = values.round() if self.discrete else values
+        rows = Rows(source, future, given, np.zeros(len(source), int))
+        self.estimate(engine, rows, np.arange(len(source))[None])
+
     def local(self, engine: str, rows: Rows, resampling: Ints, run: Mapper = map) -> Floats:
         """Each row's own contribution, whose mean is the estimate."""
         if self.function is not None:

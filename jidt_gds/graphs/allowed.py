@@ -33,7 +33,7 @@ def allowed_graphs(
 ) -> Space:
     """The graphs that meet the user's constraints."""
     names, nodes = recording.node_names, frozenset(range(len(recording.node_names)))
-    required, lags = _without_lags(required, recording)
+    required, lags = lags_apart(required, recording, "required")
     must = parents_in(required, recording, "required", self_links)
     never = parents_in(forbidden, recording, "forbidden", self_links)
     limit = len(nodes) - (not self_links) if max_parents is None else max_parents
@@ -48,28 +48,30 @@ def allowed_graphs(
     return Space(must, optional, limit, bool(acyclic), self_links, lags)
 
 
-def _without_lags(required: Any, recording: Recording) -> tuple[Any, dict[Pair, int]]:
+def lags_apart(graph: Any, recording: Recording, argument: str) -> tuple[Any, dict[Pair, int]]:
     """The edges, and the lags of those that have a bare integer as their third item."""
-    if not isinstance(required, list | tuple | set):
-        return required, {}
+    if not isinstance(graph, list | tuple | set):
+        return graph, {}
     edges, lags = [], dict[Pair, int]()
     if all(
-        isinstance(row, list) and len(row) == len(required) and {*map(str, row)} <= {"0", "1"}
-        for row in required
+        isinstance(row, list) and len(row) == len(graph) and {*map(str, row)} <= {"0", "1"}
+        for row in graph
     ):
-        return required, {}  # an adjacency array
-    for edge in required:
+        return graph, {}  # an adjacency array
+    for edge in graph:
         timed = isinstance(edge, tuple | list) and len(edge) == 3 and isinstance(edge[2], Integral)
         edges.append(edge[:2] if timed else edge)
         if timed:
-            pair = recording.node(edge[0], "required"), recording.node(edge[1], "required")
+            pair = recording.node(edge[0], argument), recording.node(edge[1], argument)
             longest = int(recording.position.max()) // 2
             if isinstance(edge[2], bool) or not 0 <= edge[2] <= longest:
                 raise ValueError(
-                    f"required has {edge!r}; a lag counts samples, here 0 to {longest}"
+                    f"{argument} has {edge!r}; a lag counts samples, here 0 to {longest}"
                 )
             if lags.setdefault(pair, int(edge[2])) != edge[2]:
-                raise ValueError(f"required gives {edge[0]!r} -> {edge[1]!r} two lags; keep one")
+                raise ValueError(f"{argument} gives {edge[0]!r} -> {edge[1]!r} two lags; keep one")
     if not nx.is_directed_acyclic_graph(nx.DiGraph([p for p, lag in lags.items() if not lag])):
-        raise ValueError("the required edges of lag 0 form a cycle; drop one, or give it a lag")
+        raise ValueError(
+            f"in {argument}, the edges of lag 0 form a cycle; drop one, or give it a lag"
+        )
     return edges, lags

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+_CALENDAR = "days", "weeks", "months", "years"
 _FINEST_PVALUE = 0.001
 """Below this a p-value rests on the far tail of an approximation, and its digits mean little."""
 _DAY = 86_400
@@ -44,7 +45,7 @@ class LagUnit(NamedTuple):
 
     def spell(self, lag: float) -> str:
         name = self.name
-        if self.number(lag) == "1" and name in ("samples", "days", "months", "years"):
+        if self.number(lag) == "1" and name in ("samples", *_CALENDAR):
             name = name[:-1]
         return f"{self.number(lag)} {name}"
 
@@ -56,6 +57,8 @@ def lag_unit(settings: Mapping[str, Any]) -> LagUnit:
         return LagUnit()
     if unit := re.fullmatch(rf"(?i:time) ?[(\[_]({'|'.join(_SECONDS)})[)\]]?", name):
         step *= _SECONDS[unit[1]]
+    elif (word := name.lower().removesuffix("s") + "s") in _CALENDAR:
+        return LagUnit(step, word, True)
     elif name != "s":
         return LagUnit(step, f"units of {name or 'the index'}")
     months = round(step / _DAY / 30.44)

@@ -47,7 +47,7 @@ class Constants:
     most_rows: int = 2**16
     """Curves and courses in time are searched for on at most so many rows."""
     most_terms: int = 64
-    """In one equation."""
+    """In one equation, beyond which only a new source or course in time may enter."""
     huber_bound: float = 4
     """In standard deviations: where residuals lose weight, and factors of products are clipped."""
     outlier_share: float = 0.01

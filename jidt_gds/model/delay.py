@@ -186,4 +186,6 @@ def _drive(target: Target, fit: Fit, source: int, lag: int) -> Floats:
     if all(is_linear(fit.terms[i]) for i in own):
         return target.data.bridged(source)
     now = [tuple(Factor(source, 0, *f[2:]) for f in fit.terms[i]) for i in own]
-    return np.asarray(fit.coefficients[1:][own] @ Columns(target.data, np.arange(target.data.level.shape[1]))(now))
+    return np.asarray(
+        fit.coefficients[1:][own] @ Columns(target.data, np.arange(target.data.level.shape[1]))(now)
+    )

@@ -123,8 +123,9 @@ class Pool:
         shares = (self._cross - scores @ explained) ** 2 / (squares * left)
         gains = (1 - spare) * np.log1p(-np.minimum(shares, 1 - RIDGE)) - self._costs
         gains -= np.maximum(self._priors - paid[:, 1][self._owners], 0) @ _BOTH
-        if len(chosen) >= min(spare / 2, C.most_terms):
-            gains[:] = 0
+        if len(chosen) >= min(spare / 2, C.most_terms):  # a long equation still takes a new source
+            is_new = ((self._priors > 0) & (paid[:, 1][self._owners] == 0)).any(axis=1)
+            gains *= is_new & (len(chosen) < spare / 2)
         loss = (scores @ whiten) ** 2 / (np.einsum("ij,ij->j", whiten, whiten) * left)
         refund = np.maximum(self._priors[chosen] - paid[:, 0][self._owners[chosen]], 0) @ _BOTH
         gains[chosen] = self._costs[chosen] + refund - max(spare, 0) * np.log1p(loss)

@@ -93,9 +93,11 @@ class Prepared:
         return np.asarray((self.level + self.response).clip(-C.huber_bound, C.huber_bound))
 
     def bridged(self, node: int) -> Floats:
-        """A series' level with straight lines across its gaps, which favour no direction in time."""
+        """A series' level with straight lines across its gaps, which favour neither direction."""
         level, known = self.level[node], np.flatnonzero(self.known[node])
-        return level if len(known) == len(level) else np.interp(range(len(level)), known, level[known])
+        return (
+            level if len(known) == len(level) else np.interp(range(len(level)), known, level[known])
+        )
 
     @cached_property
     def sums(self) -> Floats:

@@ -59,8 +59,8 @@ class Contest:
         self.shares = self.shared**2 > special.chdtri(1, C.level)
 
     def objections(self, links: Collection[Pair]) -> dict[Pair, Objection]:
-        """The linear rivals contest only the `links` that an equation shows, and not KSG's."""
-        pairs = [pair for pair in links if self._strength[pair] > self._needed]
+        """The linear rivals contest only those `links` that a linear model shows as they are."""
+        pairs = [p for p in links if self._strength[p] > self._needed and self._lines_show(*p)]
         found, waiting = (
             dict[Pair, Objection](),
             sorted(pairs, key=lambda pair: (self._strength[pair], pair)),
@@ -87,7 +87,7 @@ class Contest:
         for source, node in links if NOISE in self._reading.allow_for else ():
             if (
                 (source, node) not in found
-                and self._is_curved(source, node)
+                and self._curves_outweigh(source, node, node)
                 and follows_shocks(self._targets[node], data, self._choices, source, self._needed)
             ):
                 found[source, node] = Objection(NOISE)
@@ -100,15 +100,30 @@ class Contest:
                 found[pair] = Objection(MIXING, tie=True)
         return found
 
-    def _is_curved(self, source: int, node: int) -> bool:
-        """Whether the equation's other curves are worth more to it than this link is."""
-        target, choice = self._targets[node], self._choices[node]
-        terms = choice.equations.get(source, [])
+    def _curves_outweigh(self, source: int, node: int, equation: int) -> bool:
+        """Whether the other curves in the `equation` of either end clearly outweigh the link."""
+        target, choice = self._targets[equation], self._choices[equation]
+        terms = choice.equations.get(source + node - equation, choice.terms)
         lines = [term for term in terms if is_linear(term) or has_node(term, TIME)]
         if len(lines) == len(terms):
             return False
-        curves = np.log(target.fit(lines).variance / target.fit(terms).variance) / 2
-        return bool(curves > max(choice.worths[source].value, C.scale_gain))
+        saved = np.log(target.fit(lines).variance / target.fit(terms).variance)
+        clear = C.few * C.curve_cost / len(target.rows)
+        return bool(saved > max(2 * self._value(source, node), clear))
+
+    def _value(self, source: int, node: int) -> float:
+        worth = self._choices[node].worths.get(source)
+        return worth.value if worth else 0
+
+    def _lines_show(self, source: int, node: int) -> bool:
+        """Whether the pair's autoregression has the link about as large, and as one-sided, as the
+        equations have it. Their curves may reveal a link, or remove its seeming reverse.
+        """
+        if not any(self._curves_outweigh(source, node, end) for end in (source, node)):
+            return True
+        value = self._value(source, node)
+        _, forth, back = self._asymmetry(source, node)
+        return forth > value / 2 and 2 * self._value(node, source) * forth > min(back, forth) * value
 
     def _around(self, source: int, target: int) -> list[int]:
         """The pair, and then the nodes that are related to both, the most strongly linked first.
@@ -233,17 +248,14 @@ class Contest:
             )
             if evidence - weight * (value - curves) > self._needed:
                 return False
-        courses = {
-            t
-            for each in (source, node)
-            for t in self._choices[each].terms
-            if has_node(t, TIME) and t[0].shape != COMMON
-        }
-        saved, shown = asymmetry(
-            target, source, choice.lag(source), sorted(courses), weight / (2 * len(target.rows))
-        )
-        # Nor can it explain a link that shows only once the target's curves are taken out.
-        return saved < C.mixing_cost and (shown > value / 2 or not self._is_curved(source, node))
+        return self._asymmetry(source, node)[0] < C.mixing_cost
+
+    def _asymmetry(self, source: int, node: int) -> tuple[float, float, float]:
+        target, choice = self._targets[node], self._choices[node]
+        terms = choice.terms + self._choices[source].terms
+        courses = sorted({t for t in terms if has_node(t, TIME) and t[0].shape != COMMON})
+        robustness = choice.worths[source].weight / (2 * len(target.rows))
+        return asymmetry(target, source, choice.lag(source), courses, robustness)
 
 
 def _eliminate(
@@ -258,7 +270,8 @@ def _eliminate(
     Gives the deviance, and what was saved by each link that went and by each that stayed.
     """
     groups = {pair: np.pad(group, (0, len(latent.start))) for pair, group in groups.items()}
-    free, losses, kept = np.ones(len(start) + len(latent.start), bool), {}, {}
+    free, losses = np.ones(len(start) + len(latent.start), bool), {}
+    kept: dict[Pair, float] = {}
     best = whittle.fit(whittle.beside(start, latent), free, latent)
     while groups:
         shares = whittle.losses(best, free, [*groups.values()]) / [costs[pair] for pair in groups]

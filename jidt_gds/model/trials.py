@@ -41,7 +41,7 @@ def without_trial_effects(parts: Sequence[Recording]) -> list[list[TrialEffects]
         for name in (_OFFSET, _RESPONSE)
     )
     centres, responds = (
-        offset.any(axis=0),
+        np.ravel(offset.any(axis=0)),
         bool(response.sum(axis=1).max() >= min(2, len(response.T))),
     )
     for group, node in np.argwhere((offset != centres) | (response != responds)).tolist():

@@ -111,7 +111,8 @@ class Whittle:
             for _ in range(_RETREATS):
                 values = best.values.copy()
                 values[free] += np.linalg.solve(
-                    curvature + np.diag((damping + _ROUNDING) * curvature.diagonal() + 1e-6), descent
+                    curvature + np.diag((damping + _ROUNDING) * curvature.diagonal() + 1e-6),
+                    descent,
                 )
                 if (tried := self._evaluate(values, latent)).deviance < best.deviance:
                     break
