@@ -4,6 +4,7 @@ from collections.abc import Collection, Hashable, Mapping
 
 import numpy as np
 
+from ..arrays import Floats
 from . import offers
 from .constants import C
 from .menu import Menu, Shortlist
@@ -11,6 +12,7 @@ from .offers import SHIFTS, TRENDS, Offer
 from .pool import Pool
 from .prepared import Prepared
 from .regression import best_prefix, centred, unexplained
+from .reshaping import reshaped
 from .selection import Choice, Selection
 from .target import Reading, Target
 from .terms import CYCLE, LEVEL, PHASE, PULSE, Term
@@ -26,16 +28,26 @@ class Equations:
         self._forced: dict[Hashable, list[Term]] = {}
 
     def choice(
-        self, node: int, sources: Collection[int], forced: Mapping[int, int], needed: float
+        self,
+        node: int,
+        sources: Collection[int],
+        forced: Mapping[int, int],
+        needed: float,
+        reshape: bool = False,
     ) -> Choice:
-        """See `Selection.choice`. A source that shares too few rows with the target is left out."""
+        """See `Selection.choice`. A source that shares too few rows with the target is left out.
+
+        With `reshape` the equation is for the node's `reshaped` future, and empty if it has none.
+        """
         target, every = self.targets[node], np.array([*sources, *forced], int)
-        if len(target.rows) < C.fewest_rows:
+        series = reshaped(self._thinned(target)) if reshape else None
+        if len(target.rows) < C.fewest_rows or (reshape and series is None):
             return Choice([], {}, {}, {}, {})
+        target = Target(self.data, node, self.reading, series=series) if reshape else target
         shared = target.columns.read(self.data.known, every, self.reading.lags.first).sum(axis=1)
         enough = set(every[shared >= C.fewest_rows].tolist())
         forced = {source: lag for source, lag in forced.items() if source in enough}
-        thin = self._thin(node)
+        thin = self._thinned(target, series)
         found = Selection(thin, menu := Menu(thin, self.courses)).choice(enough, forced, needed)
         if thin is target:
             return found
@@ -43,9 +55,10 @@ class Equations:
         del menu  # its pool is large
         return Selection(target, shortlist).choice(enough, forced, needed)
 
-    def _thin(self, node: int) -> Target:
-        many = len(self.targets[node].rows) > C.most_rows
-        return Target(self.data, node, self.reading, thin=True) if many else self.targets[node]
+    def _thinned(self, target: Target, series: Floats | None = None) -> Target:
+        if len(target.rows) <= C.most_rows:
+            return target
+        return Target(self.data, target.node, self.reading, thin=True, series=series)
 
     def forced(self, node: int, parents: Mapping[int, int]) -> list[Term]:
         """The equation with just these parents."""
@@ -57,7 +70,7 @@ class Equations:
         """The functions of time that a node shows beyond a short past of its own."""
         if node not in self._courses:
             enough = len(self.targets[node].rows) >= C.fewest_rows
-            self._courses[node] = _courses(self._thin(node)) if enough else []
+            self._courses[node] = _courses(self._thinned(self.targets[node])) if enough else []
         return self._courses[node]
 
 

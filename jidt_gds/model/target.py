@@ -45,17 +45,20 @@ def rows_of(data: Prepared, node: int, reading: Reading) -> Ints:
 
 
 class Target:
-    """`cleaned` is the future without its outliers. With `thin`, very many rows are thinned."""
+    """`cleaned` is the future without its outliers. With `thin`, very many rows are thinned.
 
-    def __init__(self, data: Prepared, node: int, reading: Reading, thin: bool = False) -> None:
+    A `series` that is given takes the place of the node's own, as what is predicted.
+    """
+
+    def __init__(self, data: Prepared, node: int, reading: Reading, thin: bool = False, series: Floats | None = None) -> None:
         self.data, self.node, self.reading = data, node, reading
-        rows, level = rows_of(data, node, reading), data.level[node]
+        rows, level = rows_of(data, node, reading), data.level[node] if series is None else series
         self.rows = rows = thinned(rows, C.most_rows, C.longest_lag) if thin else rows
         self.columns = Columns(data, rows)
         self.dither = C.dither * np.abs(np.diff(level)).mean()
         noise = np.random.default_rng([reading.seed, node, *b"dither"]).standard_normal(len(rows))
         self.cleaned = level[rows] + self.dither * noise
-        outliers = (data.recorded[node] - level)[rows]
+        outliers = (data.recorded[node] - level)[rows] * (series is None)
         self.future = self.cleaned + outliers if outliers.any() else self.cleaned
         self._least = C.huber_bound * data.resolution[node]
         # Errors several steps ahead overlap, so that several rows tell no more than one.

@@ -31,19 +31,22 @@ class Request(NamedTuple):
 @dataclass(frozen=True)
 class _Search(TermEstimator):
     needed: float = 0
+    reshape: bool = False
 
     def of_term(self, embedding: Embedding, term: Term) -> Floats:
         assert isinstance(embedding, ResidualEmbedding)
         sources, forced = [s.node for s in term.sources], {s.node: s.lag for s in term.given}
-        return _as_numbers(embedding.equations.choice(term.target, sources, forced, self.needed))
+        how = self.needed, self.reshape
+        return _as_numbers(embedding.equations.choice(term.target, sources, forced, *how))
 
 
 def choices(
-    equations: Equations, store: TermStore, requests: Sequence[Request], needed: float
+    equations: Equations, store: TermStore, requests: Sequence[Request], needed: float, reshape: bool = False
 ) -> list[Choice]:
     if not isinstance(store.embedding, ResidualEmbedding):  # it counts symbols
         return [equations.choice(*each, needed) for each in requests]
-    search = _Search(f"search at {needed:.9g}", by_neighbours=False, needed=needed)
+    key = f"search at {needed:.9g}" + ", reshaped" * reshape
+    search = _Search(key, by_neighbours=False, needed=needed, reshape=reshape)
     asked = [
         Term(
             target,

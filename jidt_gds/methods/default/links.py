@@ -27,7 +27,8 @@ from .ksg import Neighbours
 class Link:
     """A source's test, `given` other parents. It passes with more `evidence` than is `needed`.
 
-    The test is that of its `worth` to an equation, or against `surrogates`, or of a direction.
+    The test is that of its `worth` to an equation, which may be for a `reshaped` future; or against
+    `surrogates`; or of a direction.
     """
 
     evidence: float
@@ -38,6 +39,12 @@ class Link:
     surrogates: TestResult | None = None
     by_lag: Mapping[int, float] | None = None
     tests_worth: bool = True
+    reshaped: bool = False
+
+    @property
+    def is_apart(self) -> bool:
+        """Whether it was tested apart from its target's equation, which then has to hold it."""
+        return self.reshaped or self.surrogates is not None
 
     @property
     def passes(self) -> bool:
@@ -83,7 +90,7 @@ class Tester:
             self.choices[target] = choice
             for source in self.space.sources(target):
                 link, worth = self.links.get((source, target)), choice.worths.get(source)
-                if link is None or link.surrogates is None:
+                if link is None or not link.is_apart:
                     self.links[source, target] = self.of_worth(source, target, worth, choice)
 
     def given(self, parents: Sequence[Parents]) -> None:
@@ -109,6 +116,8 @@ class Tester:
         if self.by_surrogates:
             return self._by_surrogates()
         self.choose(targets := [*range(len(self.forced))])
+        if not self.estimator:
+            self._by_reshaping()
         neighbours = (
             None
             if self.estimator
@@ -123,6 +132,21 @@ class Tester:
                 self.forced[target][source] = test.source.lag
             self.choose(targets := [target for _, target in found])
         return None
+
+    def _by_reshaping(self) -> None:
+        """Take the further parents that a reshaped future shows. That costs as a minor form does."""
+        price, found = -2 * np.log(C.minor_share), set()
+        asked = [Request(t, self.space.optional[t], own) for t, own in enumerate(self.forced)]
+        choices = jobs.choices(self.equations, self.store, asked, self.needed + price, reshape=True)
+        for target, choice in enumerate(choices):
+            for source in sorted({*choice.parents} - {*self.choices[target].parents, target}):
+                worth = choice.worths[source]
+                worth = worth._replace(evidence=worth.evidence - price)
+                link = self.of_worth(source, target, worth, choice)
+                self.links[source, target] = replace(link, reshaped=True)
+                self.forced[target][source] = link.delay.lag
+                found.add(target)
+        self.choose(sorted(found))
 
     def _unseen(self, target: int) -> list[int]:
         """The sources for KSG. One that other parents explain would show through what they miss."""

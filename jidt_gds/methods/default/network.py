@@ -152,7 +152,7 @@ def _within_samples(tester: Tester, network: Network) -> None:
                 links[source, target] = replace(
                     old, given=link.given, worth=link.worth, tests_worth=False
                 )
-            elif old.worth:
+            elif old.worth and not old.is_apart:
                 links[source, target] = replace(link, delay=old.delay, needed=old.needed)
                 if source not in choice.parents:
                     network.parents[target] -= {source}

@@ -58,7 +58,7 @@ class Report:
             return 0
         if len(lagged) == 1 and {*choice.parents} - {self._node} == lagged:
             return self._values.get(min(lagged), np.nan)
-        if any(link.surrogates for link in links):
+        if any(link.is_apart for link in links):
             return np.nan
         more, fewer = choice.with_only({*lagged, self._node}), choice.equations[ALL]
         return gain(self._target, self._target.fit(more), self._target.fit(fewer))[0].value
@@ -70,7 +70,7 @@ class Report:
         (evidence, value, weight, term), (source, lag, _) = link.worth, test.source
         threshold = value + (link.needed - evidence) / weight if link.tests_worth else np.nan
         estimate = interval(value, np.sqrt(2 * max(value, 1 / test.n_rows) / test.n_rows))
-        if holds and source in self._choice.parents:
+        if holds and source in self._choice.parents and not link.reshaped:
             fits = self.profiles.whole.fit, self.profiles.without(source).fit
             estimate, normal = gain(self._target, *fits, value)
             threshold = threshold if normal else np.nan

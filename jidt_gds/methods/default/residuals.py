@@ -21,7 +21,9 @@ from ...engines.rows import Rows
 from ...model import terms
 from ...model.constants import C
 from ...model.equations import Equations
-from ...model.regression import GOLDEN
+from ...model.fit import Fit
+from ...model.regression import GOLDEN, TINY, unexplained
+from ...model.target import Target
 from .screen import SOURCE_BINS, screened
 
 VERSION = 6
@@ -138,17 +140,28 @@ class ResidualEmbedding:
             equation = self.equations.forced(term.target, parents)
         target = self.equations.targets[term.target]
         fit, place = target.fit(equation), np.searchsorted(target.rows, times)
-        # Each trial is put on one scale, since a gain that series share is no link.
-        trial, noise = self.recording.trial[target.rows], self._noise(b"blur", (2, len(times)))
-        sizes = np.sqrt(np.bincount(trial, fit.residual**2) / np.maximum(np.bincount(trial), 1))
-        residual = fit.left[place] / (sizes[trial[place]] + 1e-150)
+        noise, residual = self._noise(b"blur", (2, len(times))), fit.left / _sizes(target, fit)
         tied = 1 - self._data.n_values[term.target] / np.count_nonzero(
             self._data.known[term.target]
         )
-        return residual + _BLUR * tied * noise[0], (fit.future - fit.left)[place] + 1e-6 * noise[1]
+        return residual[place] + _BLUR * tied * noise[0], (fit.future - fit.left)[place] + 1e-6 * noise[1]
 
     def _noise(self, purpose: bytes, shape: tuple[int, ...]) -> Floats:
         return np.random.default_rng([self.equations.reading.seed, *purpose]).standard_normal(shape)
+
+
+def _sizes(target: Target, fit: Fit) -> Floats:
+    """The residual's size at each row, by its trial and by the equation's functions of time.
+
+    A gain or a season that series share is no link.
+    """
+    trial = target.data.recording.trial[target.rows]
+    sizes = np.sqrt(np.bincount(trial, fit.residual**2) / np.maximum(np.bincount(trial), 1))[trial]
+    own = np.abs(fit.residual) / (sizes + TINY)
+    courses = {term for term in fit.terms if term[0].node == terms.TIME}
+    courses |= {(f._replace(lag=1 - f.lag),) for f, *_ in courses if f.shape == terms.CYCLE}
+    own -= unexplained(own, target.columns(sorted(courses)))
+    return np.asarray(sizes * np.maximum(own / own.mean(), C.minor_share) + TINY)
 
 
 def _shares(values: Floats) -> Floats:
