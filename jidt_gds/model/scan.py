@@ -146,8 +146,8 @@ class Scan:
             lag = int(long[gains[node, form].argmax()])
             yield [*offers.source_terms(int(nodes[node]), [lag], lags, [], False)][form]
 
-    def pair(self, sources: Sequence[int]) -> Iterator[Offer]:
-        """The product of two sources that best follows the residual, as in an XOR."""
+    def products(self, sources: Sequence[int]) -> Iterator[Offer]:
+        """The products of two sources that best follow the residual, as in an XOR."""
         if len(sources) < 2:
             return
         lags, nodes = self.target.reading.lags, np.array(sources)
@@ -157,6 +157,8 @@ class Scan:
         table, residual = np.vstack(read, dtype=np.float32), self.residual[used].astype(np.float32)
         node, lag = np.tile(nodes, len(at)), np.repeat(at, len(nodes))
         sums = np.abs((table * residual) @ table.T) * (node[:, None] < node)
-        best = np.unravel_index(sums.argmax(), sums.shape)
-        x, y = (Factor(int(node[i]), int(lag[i]), BOUNDED) for i in best)
-        yield offers.product(x, y, lags, len(nodes) * len(at))
+        for best in np.argpartition(-sums.ravel(), count := min(C.few, sums.size - 1))[:count]:
+            if sums.flat[best]:
+                ends = np.unravel_index(best, sums.shape)
+                x, y = (Factor(int(node[i]), int(lag[i]), BOUNDED) for i in ends)
+                yield offers.product(x, y, lags, len(nodes) * len(at))

@@ -129,9 +129,10 @@ class Selection:
             }
             tried |= best.keys()
             n_new = menu.sources(best, self.scan, self.chosen) + menu.finer(self.scan, self.chosen)
-            if menu.own is not None and not any(scanned[s].evidence > self._needed for s in best):
-                n_new += menu.promising([*self.scan.pair(others)], self.scan, self.chosen)
-                if turn and not n_new:
+            if menu.own is not None:
+                open_ = [s for s in self._sources if s not in self._barred]
+                n_new += menu.promising([*self.scan.products(open_)], self.scan, self.chosen)
+                if turn and not n_new and all(scanned[s].evidence <= self._needed for s in best):
                     break
             before = self.chosen
             self._take(self._grown(best))
