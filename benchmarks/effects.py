@@ -16,7 +16,7 @@ from timing.lines import duration, timed
 
 import jidt_gds
 
-FIRST_SEED = 60_000
+FIRST_SEED = 61_000
 TERMS = {(node, node, 1): 0.4 for node in range(4)}
 TERMS |= {(0, 1, 1): 0.6, (1, 2, 2): -0.5, (2, 3, 1): 0.5, (3, 1, 1): 0.4}
 NETWORK, UNITS = ar.coefficients(4, TERMS), np.array([1, 50, 0.01, 3])

@@ -83,12 +83,26 @@ class Linear:
 
     def draws(self, count: int, random: np.random.Generator) -> Floats:
         """The slopes as fitted, and then as drawn from the errors of each equation."""
-        drawn = []
-        for equation in self._equations:
-            sizes, directions = linalg.eigh(equation.covariance)
-            noise = random.standard_normal((count, len(sizes))) * np.sqrt(sizes.clip(0))
-            drawn.append(equation.coefficients + np.vstack([0 * sizes, noise @ directions.T]))
-        return self.of(drawn)
+        return self.of(
+            [np.vstack([e.coefficients, _drawn(e, count, random)]) for e in self._equations]
+        )
+
+
+def _drawn(equation: Equation, count: int, random: np.random.Generator) -> Floats:
+    """Normal draws of the coefficients. Chance may have chosen a series' lesser terms, so each is
+    left out of a share of the draws, by its weight under Schwarz's criterion.
+    """
+    coefficients, covariance = equation.coefficients, equation.covariance
+    sizes, directions = linalg.eigh(covariance)
+    noise = random.standard_normal((count, len(sizes))) * np.sqrt(sizes.clip(0))
+    drawn, variances = coefficients + noise @ directions.T, covariance.diagonal() + 1e-300
+    scores, seen = coefficients**2 / variances, set()
+    for i in 1 + np.argsort(-scores[1:]):
+        if (node := equation.terms[i - 1][0].node) in seen:
+            absent = random.random(count) < special.expit((np.log(equation.n_rows) - scores[i]) / 2)
+            drawn[absent] -= np.outer(drawn[absent, i], covariance[i] / variances[i])
+        seen.add(node)
+    return np.asarray(drawn)
 
 
 def effects_of(result: LearnedGraph) -> pd.DataFrame:

@@ -74,10 +74,14 @@ class Spectra:
             Linear(model, equations, False),
         )
         self._slopes = self._linear.draws(_DRAWS, random)
-        errors = np.array([0.5 / max(each.n_rows, 1) for each in equations]) ** 0.5
-        scales = np.exp(errors * random.standard_normal((len(self._slopes), len(errors))))
-        scales[0] = 1
-        self._shocks = model.shocks * scales[:, :, None] * scales[:, None]
+        sizes, directions = np.linalg.eigh(model.shocks)
+        n_rows = max(1, np.median([each.n_rows for each in equations]))
+        errors = random.standard_normal((len(self._slopes), *model.shocks.shape)) / np.sqrt(n_rows)
+        errors[0] = 0
+        # The errors of a covariance are Wishart's, here to first order in its root.
+        unit = np.eye(len(sizes)) + (errors + errors.mT) / np.sqrt(8)
+        roots = (directions * np.sqrt(sizes.clip(0))) @ unit
+        self._shocks = roots @ roots.mT
 
     def __call__(self, source: int, targets: list[int]) -> Floats:
         return spectra(self._linear, self._slopes, self._shocks, source, targets)
@@ -100,7 +104,7 @@ def spectrum(result: LearnedGraph, source: Hashable, target: Hashable) -> pd.Dat
     elif result.graph.edges.get(pair, {}).get("lag") == 0:
         notes.append(f"{name} acts within one sample. This is only what lingers into the next.")
     [drawn] = Spectra(model, model.with_possible if possible else model.equations)(first, [last])
-    low, high = np.quantile(drawn[1:], QUANTILES, axis=0)
+    low, high = np.quantile(drawn[1:], QUANTILES, axis=0, method="weibull")
     index = pd.Index(_GRID * rate.samples, name=f"frequency ({rate.unit})")
     table = pd.DataFrame({"transfer_entropy": drawn[0], "low": low, "high": high}, index)
     table.attrs = {"source": pair[0], "target": pair[1], "unit": rate.unit}
@@ -123,7 +127,7 @@ def in_band(result: LearnedGraph, weights: Floats) -> pd.DataFrame:
             assert every
             drawn = every(source, targets[sources == source].tolist()) @ weights
             values[rows[sources == source]] = np.c_[
-                drawn[:, 0], np.quantile(drawn[:, 1:], QUANTILES, axis=1).T
+                drawn[:, 0], np.quantile(drawn[:, 1:], QUANTILES, axis=1, method="weibull").T
             ]
     values[(table["estimator"] == "ksg") & (result.settings["estimator"] == "auto")] = np.nan
     value, low, high = values.T
