@@ -14,7 +14,7 @@ from matplotlib.patches import FancyBboxPatch, Polygon
 
 from jidt_gds import plot_local, plot_matrix, plot_network, plot_null, plot_profile, random_graph
 from jidt_gds.plots import save_plot
-from jidt_gds.plots.network import SIGNS, OTHERS, VERDICTS
+from jidt_gds.plots.network import OTHERS, SIGNS, VERDICTS
 
 BAD_MATH = r"$\nosuchcommand$"
 AWKWARD = made_up_result([BAD_MATH, "b" * 200], [(BAD_MATH, "b" * 200), (BAD_MATH, BAD_MATH)])

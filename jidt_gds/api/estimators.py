@@ -132,7 +132,9 @@ def _lags(graph: Any, recording: Recording) -> dict[Pair, int]:
     lags = {}
     for source, target, lag in as_digraph(edges, "graph", recording.names).edges(data="lag"):
         pair = recording.node(source, "graph"), recording.node(target, "graph")
-        if not (lag is None or (isinstance(lag, Integral) and 0 <= int(lag) < len(recording.values))):
+        if not (
+            lag is None or (isinstance(lag, Integral) and 0 <= int(lag) < len(recording.values))
+        ):
             raise ValueError(f"graph gives {source!r} -> {target!r} lag {lag!r}; count in samples")
         if source != target:
             lags[pair] = fixed.get(pair, 1 if lag is None else int(lag))

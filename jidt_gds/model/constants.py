@@ -45,7 +45,7 @@ class Constants:
     rich_rows: int = 200
     """From this many rows on there is room for smooth curves and for KSG."""
     most_rows: int = 2**16
-    """Curves and courses in time are searched for on at most so many rows."""
+    """Among over twice as many, curves and courses in time are searched for on so many rows."""
     most_terms: int = 64
     """In one equation, beyond which only a new source or course in time may enter."""
     huber_bound: float = 4

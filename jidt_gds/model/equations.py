@@ -1,10 +1,10 @@
 """Every node's equation, on request."""
 
 from collections.abc import Collection, Hashable, Mapping
+from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Floats
 from . import offers
 from .constants import C
 from .menu import Menu, Shortlist
@@ -17,15 +17,33 @@ from .selection import Choice, Selection
 from .target import Reading, Target
 from .terms import CYCLE, LEVEL, PHASE, PULSE, Term
 
+_MOST_VALUES = 2**24
+"""Of the terms in a target's own past, over its rows."""
+
 
 class Equations:
     """Chooses any target's equation. It is pickled for remote workers."""
 
     def __init__(self, data: Prepared, reading: Reading) -> None:
         self.data, self.reading = data, reading
-        self.targets = [Target(data, node, reading) for node in range(len(data.level))]
         self._courses: dict[int, list[Offer]] = {}
         self._forced: dict[Hashable, list[Term]] = {}
+
+    @cached_property
+    def targets(self) -> list[Target]:
+        return [self._target(node) for node in range(len(self.data.level))]
+
+    def _target(self, node: int) -> Target:
+        """It has every row that memory allows, unless its own past needs a very long equation.
+
+        That is an approximation, whose errors more rows would only turn into links.
+        """
+        whole = Target(self.data, node, self.reading)
+        if (thin := self._thinned(whole)) is whole:
+            return whole
+        size = len(Selection(thin, Menu(thin, lambda _: [])).choice((), {}, np.inf).terms)
+        most = _MOST_VALUES // max(size, C.few)
+        return thin if size > C.order else Target(self.data, node, self.reading, most)
 
     def choice(
         self,
@@ -43,11 +61,12 @@ class Equations:
         series = reshaped(self._thinned(target)) if reshape else None
         if len(target.rows) < C.fewest_rows or (reshape and series is None):
             return Choice([], {}, {}, {}, {})
-        target = Target(self.data, node, self.reading, series=series) if reshape else target
+        target = target if series is None else target.of(series)
         shared = target.columns.read(self.data.known, every, self.reading.lags.first).sum(axis=1)
         enough = set(every[shared >= C.fewest_rows].tolist())
         forced = {source: lag for source, lag in forced.items() if source in enough}
-        thin = self._thinned(target, series)
+        thin = self._thinned(target)
+        thin = thin if thin is target or series is None else thin.of(series)
         found = Selection(thin, menu := Menu(thin, self.courses)).choice(enough, forced, needed)
         if thin is target:
             return found
@@ -55,10 +74,9 @@ class Equations:
         del menu  # its pool is large
         return Selection(target, shortlist).choice(enough, forced, needed)
 
-    def _thinned(self, target: Target, series: Floats | None = None) -> Target:
-        if len(target.rows) <= C.most_rows:
-            return target
-        return Target(self.data, target.node, self.reading, thin=True, series=series)
+    def _thinned(self, target: Target) -> Target:
+        many = len(target.rows) > 2 * C.most_rows
+        return Target(self.data, target.node, self.reading, C.most_rows) if many else target
 
     def forced(self, node: int, parents: Mapping[int, int]) -> list[Term]:
         """The equation with just these parents."""

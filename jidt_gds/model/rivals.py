@@ -123,7 +123,9 @@ class Contest:
             return True
         value = self._value(source, node)
         _, forth, back = self._asymmetry(source, node)
-        return forth > value / 2 and 2 * self._value(node, source) * forth > min(back, forth) * value
+        return (
+            forth > value / 2 and 2 * self._value(node, source) * forth > min(back, forth) * value
+        )
 
     def _around(self, source: int, target: int) -> list[int]:
         """The pair, and then the nodes that are related to both, the most strongly linked first.

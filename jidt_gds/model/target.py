@@ -45,15 +45,22 @@ def rows_of(data: Prepared, node: int, reading: Reading) -> Ints:
 
 
 class Target:
-    """`cleaned` is the future without its outliers. With `thin`, very many rows are thinned.
+    """`cleaned` is the future without its outliers. It keeps about `most` of its rows.
 
     A `series` that is given takes the place of the node's own, as what is predicted.
     """
 
-    def __init__(self, data: Prepared, node: int, reading: Reading, thin: bool = False, series: Floats | None = None) -> None:
-        self.data, self.node, self.reading = data, node, reading
+    def __init__(
+        self,
+        data: Prepared,
+        node: int,
+        reading: Reading,
+        most: int | None = None,
+        series: Floats | None = None,
+    ) -> None:
+        self.data, self.node, self.reading, self._most = data, node, reading, most
         rows, level = rows_of(data, node, reading), data.level[node] if series is None else series
-        self.rows = rows = thinned(rows, C.most_rows, C.longest_lag) if thin else rows
+        self.rows = rows = thinned(rows, most or len(rows), C.longest_lag)
         self.columns = Columns(data, rows)
         self.dither = C.dither * np.abs(np.diff(level)).mean()
         noise = np.random.default_rng([reading.seed, node, *b"dither"]).standard_normal(len(rows))
@@ -68,6 +75,9 @@ class Target:
             shocks = np.append(shocks, -(taps[1 : len(recent) + 1] @ recent) / taps[0])
         overlap = max(1, shocks.sum() ** 2 / (shocks @ shocks))
         self.n_spent = len(rows) * (1 - (1 - data.n_fitted[node] / len(level)) / overlap)
+
+    def of(self, series: Floats) -> "Target":
+        return Target(self.data, self.node, self.reading, self._most, series)
 
     def fit(self, terms: Sequence[Term], table: Floats | None = None) -> Fit:
         table = self.columns(terms) if table is None else table

@@ -1,4 +1,4 @@
-"""The model of a graph: its equations, fitted on all rows."""
+"""The model of a graph: each node's equation with its parents."""
 
 from collections.abc import Sequence
 from functools import cache

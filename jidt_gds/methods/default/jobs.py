@@ -41,7 +41,11 @@ class _Search(TermEstimator):
 
 
 def choices(
-    equations: Equations, store: TermStore, requests: Sequence[Request], needed: float, reshape: bool = False
+    equations: Equations,
+    store: TermStore,
+    requests: Sequence[Request],
+    needed: float,
+    reshape: bool = False,
 ) -> list[Choice]:
     if not isinstance(store.embedding, ResidualEmbedding):  # it counts symbols
         return [equations.choice(*each, needed) for each in requests]

@@ -8,12 +8,19 @@ from ...graphs.labels import printable
 from ...model.constants import C
 from ...model.offers import Lags
 from ...model.prepared import Prepared
+from ...model.target import rows_of
 from .links import Tester
 from .network import Network
 from .profiles import Profiles
 
 _STOPBAND, _NARROW = 1e-4, 5
 """A band is narrow if all but this share of the peak's power lies within this ratio."""
+
+
+def of_rows(tester: Tester) -> Iterator[str]:
+    data, reading = tester.equations.data, tester.equations.reading
+    if any(n < len(rows_of(data, node, reading)) for node, n in enumerate(tester.n_rows)):
+        yield "Some series were predicted on evenly spread stretches, which n_rows counts."
 
 
 def of_lags(tester: Tester, network: Network, node: int, profiles: Profiles) -> Iterator[str]:

@@ -144,7 +144,9 @@ class ResidualEmbedding:
         tied = 1 - self._data.n_values[term.target] / np.count_nonzero(
             self._data.known[term.target]
         )
-        return residual[place] + _BLUR * tied * noise[0], (fit.future - fit.left)[place] + 1e-6 * noise[1]
+        return residual[place] + _BLUR * tied * noise[0], (fit.future - fit.left)[
+            place
+        ] + 1e-6 * noise[1]
 
     def _noise(self, purpose: bytes, shape: tuple[int, ...]) -> Floats:
         return np.random.default_rng([self.equations.reading.seed, *purpose]).standard_normal(shape)

@@ -96,7 +96,7 @@ def _embedding(equations: Equations, options: Options) -> Embedding:
 def inference_of(
     tester: Tester, network: Network, parents: list[Parents], score: float, options: Options
 ) -> Inference:
-    decisions, inflow, found = dict[Pair, EdgeDecision](), [], list[str]()
+    decisions, inflow, found = dict[Pair, EdgeDecision](), [], list(notes.of_rows(tester))
     for target, own in enumerate(parents):
         report = Report(tester, network, target, options.max_lag)
         decisions |= {(s, target): report.decision(s) for s in sorted(tester.space.sources(target))}

@@ -124,7 +124,8 @@ def _chosen(
     with open_tester(_thinned(whole), options, space) as tester:
         tester.test()
         lags = {pair: tester.links[pair].delay.lag for pair in pairs}
-        return whole.targets, tester.choices, lags
+        targets = [Target(whole.data, node, whole.reading) for node in range(len(place))]
+        return targets, tester.choices, lags
 
 
 def _thinned(whole: Equations) -> Equations:
