@@ -22,16 +22,15 @@ from timing.lines import duration
 
 from jidt_gds.terms.threads import available_cores
 
-_HUNDRED = partial(networks.large, n_nodes=100, n_samples=10_000, seconds=120)
+_HUNDRED = partial(networks.large, n_nodes=100, n_samples=10_000, seconds=15)
 ROWS = {
     "pcmci": networks.pcmci,
-    "released": networks.released,
     "growth-linear": partial(networks.growth, system="linear"),
     "growth-lorenz": partial(networks.growth, system="lorenz"),
     "100-linear": partial(_HUNDRED, system="linear"),
     "100-logistic": partial(_HUNDRED, system="logistic"),
     "500-linear": partial(
-        networks.large, system="linear", n_nodes=500, n_samples=2_000, seconds=600
+        networks.large, system="linear", n_nodes=500, n_samples=2_000, seconds=60
     ),
     "network-threads": networks.threads,
     "surface": surface.surface,

@@ -14,6 +14,11 @@ from test_kinds import drawn, lags, learn
 from jidt_gds import learn_structure, significance
 from jidt_gds.model.constants import C
 from jidt_gds.model.fit import credible_share
+from jidt_gds.model.offers import Offer
+from jidt_gds.model.pool import Pool
+from jidt_gds.model.prepared import prepared
+from jidt_gds.model.terms import Columns, Factor
+from jidt_gds.series import as_network
 
 
 def pairs(table):
@@ -158,3 +163,12 @@ def test_a_price_that_is_seldom_seen_does_not_follow_the_same_price_seen_often()
         return np.where(rng.random((700, 2)) < [0.1, 0.7], np.nan, price)
 
     assert sum(bool(lags(learn(data))) for data in drawn(make, 8)) <= 1
+
+
+@given(st.permutations([0, 1, 1]))
+def test_barring_a_node_bars_every_product_that_holds_it(nodes):
+    """Otherwise the search would drop that node again and again."""
+    data = prepared(as_network(red(np.random.default_rng(0), 50), discrete=False))
+    pool = Pool(Columns(data, np.arange(1, 50)), data.level[2, 1:], 0)
+    pool.offer([Offer(tuple(Factor(node, 1) for node in nodes), 3)])
+    assert [pool.holding([node]).item() for node in range(3)] == [True, True, False]

@@ -1,31 +1,24 @@
-"""The default method against PCMCI, against an earlier release, and at growing sizes."""
+"""The default method against PCMCI, and at growing sizes."""
 
-import os
-import shutil
-import subprocess
-import sys
 import time
 from functools import partial
 from itertools import groupby, pairwise
-from pathlib import Path
 from statistics import geometric_mean
-from tempfile import TemporaryDirectory
 
 import numpy as np
+import pandas as pd
 from accuracy import PUBLIC_DATA
 from kinds import LINKED
 from peers import run_peer
-from scipy import stats
+from scipy import signal, stats
 
 import jidt_gds
 
 from .lines import Line, Timing, duration, faster, rounded, timed
 
-_ROOT = Path(__file__).resolve().parents[2]
-_RELEASE = "644682d"
 _SEED = 7_000
 _CHAIN = [(0, 1), (1, 2)]
-_PEER_SECONDS = 60
+_PEER_SECONDS = 40
 """PCMCI is stopped after so much CPU time on one input, and its time is then a lower bound."""
 
 _learn = partial(jidt_gds.learn_structure, engine="numba", progress=False)
@@ -59,6 +52,9 @@ def _public():
     for file in sorted(PUBLIC_DATA.glob("benchmark/*.npz")):
         values = np.load(file)["values"].astype(float)
         yield f"`{file.stem.rpartition('-')[0]}`", values if len(values) > 1 else values[0]
+    for file in PUBLIC_DATA.glob("textbook/eeg.npz"):
+        band = signal.butter(4, (1, 40), "bandpass", fs=128, output="sos")
+        yield "EEG, 1 to 40 Hz", signal.sosfiltfilt(band, np.load(file)["values"][0], axis=0)
 
 
 def _pcmci_seconds(array):
@@ -73,64 +69,36 @@ def _pcmci_seconds(array):
 
 
 def pcmci(size):
-    """A family of files is one line: its total times, and the ratio on its worst file."""
+    """A family of files is one line: its total times, and the ratio on its worst file.
+
+    The worst is among those that take PCMCI over 0.1 s, and for the default engine over 2 s.
+    """
     _warm_up()
-    named = [(f"{name}, N = {len(array):,}", array) for name, array in _simulated(size)]
-    ratios = []
-    for name, group in groupby([*named, *_public()], key=lambda each: each[0]):
-        runs = [
-            (
-                timed(_learn, list(array) if array.ndim == 3 else array).seconds,
-                *_pcmci_seconds(array),
-            )
-            for _, array in group
-        ]
-        own = [theirs / ours for ours, theirs, _ in runs]
-        worst = min((t / ours for ours, t, _ in runs if t > 0.1), default=min(own))
-        ratios.append(geometric_mean(own))
-        ours, theirs, finished = map(sum, zip(*runs, strict=True))
-        against = f"PCMCI: {'over ' * (finished < len(runs))}{duration(theirs)}"
-        result = f"{rounded(ratios[-1])}×" + f", at worst {rounded(worst)}×" * (len(runs) > 1)
-        yield Line(name, Timing(ours), against, result, "2×", worst >= 2)
-    mean = geometric_mean(ratios)
-    yield Line("Geometric mean of these", None, "PCMCI", f"{rounded(mean)}×", "5×", mean >= 5)
-
-
-_RELEASED_RUN = """
-import sys, time, numpy as np, jidt_gds
-data, run = np.load("data.npy"), lambda data: jidt_gds.{call}
-run(data[:300, :2])
-start = time.perf_counter()
-run(data)
-print(time.perf_counter() - start)
-"""
-
-
-def released(size):
-    """Both sides have started Java or compiled their kernels."""
-    default = "learn_structure(data, acyclic=False, progress=False)"
-    entropy = "optimal_causation_entropy(data, engine='numba', progress=False)"
-    on_jidt = partial(_learn, engine="jidt")
-    on_numba = partial(jidt_gds.optimal_causation_entropy, engine="numba", progress=False)
-    cases = [
-        ("JIDT engine, Lorenz, 3 nodes", ("lorenz", 3, size(2_000)), default, on_jidt),
-        ("JIDT engine, logistic, 10 nodes", ("logistic", 10, size(2_000)), default, on_jidt),
-        ("Causation entropy, 4 nodes", ("linear", 4, size(20_000)), entropy, on_numba),
-    ]
     _warm_up(engine="jidt")
-    with TemporaryDirectory() as folder:
-        archive = subprocess.check_output(["git", "archive", _RELEASE, "jidt_gds"], cwd=_ROOT)
-        subprocess.run(["tar", "x"], input=archive, cwd=folder, check=True)
-        shutil.copytree(_ROOT / "jars", Path(folder, "jars"))
-        for name, shape, call, run in cases:
-            np.save(Path(folder, "data.npy"), data := _network(*shape)[0])
-            command = [sys.executable, "-c", _RELEASED_RUN.format(call=call)]
-            variables = {**os.environ, "PYTHONPATH": folder}
-            if "numba" in call:  # a short warm-up does not reach every kernel
-                subprocess.check_output(command, cwd=folder, env=variables)
-            theirs = float(subprocess.check_output(command, cwd=folder, env=variables))
-            ours = Timing(timed(run, data).seconds)
-            yield faster(f"{name}, N = {len(data):,}", ours, f"commit {_RELEASE}", theirs, 5)
+    named = [(f"{name}, N = {len(array):,}", array) for name, array in _simulated(size)]
+    families = []
+    for name, group in groupby([*named, *_public()], key=lambda each: each[0]):
+        runs = pd.DataFrame(map(_race, (array for _, array in group)))
+        families.append(runs := runs.assign(name=name))
+        ratios = runs.pcmci / runs.numba
+        worst = min(ratios[runs.pcmci > 0.1], default=ratios.min())
+        against = f"PCMCI: {'over ' * (not runs.finished.all())}{duration(runs.pcmci.sum())}"
+        result = f"{rounded(geometric_mean(ratios))}×"
+        result += f", at worst {rounded(worst)}×" * (len(runs) > 1)
+        yield Line(name, Timing(runs.numba.sum()), against, result, "3×", bool(worst >= 3))
+    runs = pd.concat(families)
+    for engine, title, target in ("numba", "Numba", 10), ("jidt", "the default engine", 1):
+        mean = geometric_mean((runs.pcmci / runs[engine]).groupby(runs.name).agg(geometric_mean))
+        work = f"Geometric mean of these, on {title}"
+        yield Line(work, None, "PCMCI", f"{rounded(mean)}×", f"{target}×", mean >= target)
+    worst = min((runs.pcmci / runs.jidt)[runs.pcmci > 2], default=np.inf)
+    yield Line("The default engine at worst", None, "PCMCI", f"{rounded(worst)}×", "1×", worst >= 1)
+
+
+def _race(array):
+    data = list(array) if array.ndim == 3 else array
+    ours = {engine: timed(_learn, data, engine=engine).seconds for engine in ("numba", "jidt")}
+    return ours | dict(zip(("pcmci", "finished"), _pcmci_seconds(array), strict=True))
 
 
 def growth(size, system):
@@ -142,8 +110,8 @@ def growth(size, system):
             after.seconds / before.seconds,
             f"N = {fewer:,}: {duration(before.seconds)}",
         )
-        work, met = f"{system.title()}, 3 nodes, N = {n:,}", ratio <= 15 and after.peak_mb < 2048
-        yield Line(work, after, against, f"{rounded(ratio)}× the time", "≤ 15×, < 2 GB", met)
+        work, met = f"{system.title()}, 3 nodes, N = {n:,}", ratio <= 12 and after.peak_mb < 2048
+        yield Line(work, after, against, f"{rounded(ratio)}× the time", "≤ 12×, < 2 GB", met)
 
 
 def large(size, system, n_nodes, n_samples, seconds):

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import warnings
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -22,7 +23,7 @@ def _calls(data, graph, folder):
     trials = np.array_split(data.to_numpy(), 20)
     result = gds.learn_structure(data, **_QUIET)
     data.to_csv(file := folder / "data.csv", index=False)
-    window = len(data) // 5
+    window, edge = len(data) // 5, next(iter(result.graph.edges))
 
     def drawn():
         result.plot()
@@ -54,6 +55,12 @@ def _calls(data, graph, folder):
         "`transfer_entropy_profile`": lambda: gds.transfer_entropy_profile(x, y, **_FAST),
         "`active_information_storage`": lambda: gds.active_information_storage(x, **_FAST),
         "`significance`": lambda: gds.significance(x, y, **_FAST),
+        "`compare_estimators`, on Numba": lambda: gds.compare_estimators(
+            data, result, engines=["numba"], progress=False
+        ),
+        "`result.response`": lambda: result.response(*edge),
+        "`result.spectrum`": lambda: result.spectrum(*edge),
+        "`result.what_if`": lambda: result.what_if(data, {edge[0]: data[edge[0]].mean()}),
         "`result.plot`": drawn,
         "`result.save`, `load`": lambda: (
             result.save(folder / "r.json"),
@@ -66,6 +73,7 @@ def _calls(data, graph, folder):
 
 def surface(size):
     plt.switch_backend("agg")
+    warnings.simplefilter("ignore", UserWarning)  # that these links are not linear
     times = []
     for n_nodes, n_samples in (4, size(1_000)), (8, size(20_000)):
         graph = gds.random_graph(n_nodes, 1, seed=7_001)

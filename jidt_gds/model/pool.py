@@ -60,9 +60,8 @@ class Pool:
         )
         self._owners = np.vstack([self._owners, owners])
         self._priors = np.vstack([self._priors, (owners > 0) * np.c_[[each.prior for each in new]]])
-        self._nodes = np.vstack(
-            [self._nodes, [(each.term[0].node, each.term[-1].node) for each in new]]
-        )
+        ends = [(min(each.term).node, max(each.term).node) for each in new]
+        self._nodes = np.vstack([self._nodes, ends])
         self._costs = np.append(self._costs, [each.cost for each in new])
         return len(new)
 

@@ -134,7 +134,7 @@ class Tester:
         return None
 
     def _by_reshaping(self) -> None:
-        """Take the further parents that a reshaped future shows. That costs as a minor form does."""
+        """Take the further parents that a reshaped future shows, at a minor form's price."""
         price, found = -2 * np.log(C.minor_share), set()
         asked = [Request(t, self.space.optional[t], own) for t, own in enumerate(self.forced)]
         choices = jobs.choices(self.equations, self.store, asked, self.needed + price, reshape=True)
