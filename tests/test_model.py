@@ -11,7 +11,7 @@ from kinds import MIXED, coupled, red
 from scipy import signal, stats
 from test_kinds import drawn, lags, learn
 
-from jidt_gds import learn_structure, significance
+from jidt_gds import learn_structure, significance, simulate
 from jidt_gds.model.constants import C
 from jidt_gds.model.fit import credible_share
 from jidt_gds.model.offers import Offer
@@ -172,3 +172,11 @@ def test_barring_a_node_bars_every_product_that_holds_it(nodes):
     pool = Pool(Columns(data, np.arange(1, 50)), data.level[2, 1:], 0)
     pool.offer([Offer(tuple(Factor(node, 1) for node in nodes), 3)])
     assert [pool.holding([node]).item() for node in range(3)] == [True, True, False]
+
+
+def test_a_future_that_wraps_round_shows_its_parents_and_their_size():
+    """Its mean hardly follows them."""
+    graph = [(source, 4) for source in range(4)]
+    result = learn(simulate(graph, 2000, system="logistic", seed=3))
+    assert set(result.graph.edges) == set(graph)
+    assert (result.edges.low > 0).all()

@@ -61,7 +61,7 @@ class Tester:
         assert options.n_surrogates
         self.equations, self.store, self.space, self.alpha = equations, store, space, options.alpha
         self.n_pairs, self.n_surrogates = max(len(space.pairs), 1), options.n_surrogates
-        self.estimator = options.estimator
+        self.estimator, self.has_k = options.estimator, options.k is not None
         self.by_surrogates = options.estimator not in (None, GAUSSIAN)
         self.n_tests = self.n_pairs / (1 - C.minor_share * (options.estimator is None))
         self.needed = self.passing = self.evidence(self.alpha)
@@ -134,18 +134,25 @@ class Tester:
         return None
 
     def _by_reshaping(self) -> None:
-        """Take the further parents that a reshaped future shows, at a minor form's price."""
+        """Take the parents that a reshaped future shows anew, or twice as clearly.
+
+        It costs as a minor form of a source does.
+        """
         price, found = -2 * np.log(C.minor_share), set()
         asked = [Request(t, self.space.optional[t], own) for t, own in enumerate(self.forced)]
         choices = jobs.choices(self.equations, self.store, asked, self.needed + price, reshape=True)
         for target, choice in enumerate(choices):
-            for source in sorted({*choice.parents} - {*self.choices[target].parents, target}):
-                worth = choice.worths[source]
+            for source in sorted({*choice.parents} - {*self.forced[target], target}):
+                worth, plain = choice.worths[source], self.links[source, target]
                 worth = worth._replace(evidence=worth.evidence - price)
-                link = self.of_worth(source, target, worth, choice)
-                self.links[source, target] = replace(link, reshaped=True)
-                self.forced[target][source] = link.delay.lag
-                found.add(target)
+                if (
+                    source not in self.choices[target].parents
+                    or worth.evidence > 2 * plain.evidence
+                ):
+                    link = self.of_worth(source, target, worth, choice)
+                    self.links[source, target] = replace(link, reshaped=True)
+                    self.forced[target][source] = link.delay.lag
+                    found.add(target)
         self.choose(sorted(found))
 
     def _unseen(self, target: int) -> list[int]:

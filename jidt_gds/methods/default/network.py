@@ -83,6 +83,7 @@ def _contested(tester: Tester) -> tuple[Network, Contest]:
     network, choices = selected(tester), tester.choices
     contest = Contest(tester.equations.targets, choices, tester.passing)
     optional = [(s, t) for s, t in network.edges if s not in tester.space.required[t]]
+    optional = [pair for pair in optional if not tester.links[pair].reshaped]
     for pair, objection in contest.objections(optional).items():
         network.reject(pair, objection)
     return network, contest

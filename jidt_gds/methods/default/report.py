@@ -2,11 +2,12 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from typing import Self
 
 import numpy as np
 
 from ...embedding import Source, Term
-from ...engines import GAUSSIAN
+from ...engines import GAUSSIAN, Estimator
 from ...model.information import Estimate, gain, interval
 from ...model.means import standard_error
 from ...model.regression import TINY
@@ -19,6 +20,16 @@ from .residuals import VALUE
 
 _FEW_PAIRS = 30
 """Among more, a pair that is no edge has a profile of the short lags, and no null distribution."""
+
+
+class _FewNeighbours(Estimator):
+    """KSG with its usual 4 neighbours, whatever the embedding would choose."""
+
+    def with_neighbours(self, k: int, theiler: int) -> Self:
+        return replace(self, theiler=theiler)
+
+
+_FEW_NEIGHBOURS = _FewNeighbours("ksg with 4 neighbours")
 
 
 class Report:
@@ -72,12 +83,14 @@ class Report:
         estimate = interval(value, np.sqrt(2 * max(value, 1 / test.n_rows) / test.n_rows))
         if holds and source in self._choice.parents and not link.reshaped:
             fits = self.profiles.whole.fit, self.profiles.without(source).fit
-            estimate, normal = gain(self._target, *fits, value)
-            threshold = threshold if normal else np.nan
+            other, normal = gain(self._target, *fits, value)
+            # Shocks whose shape depends on the source can hide from a density what the test saw.
+            if normal or 2 * test.n_rows * other.high > evidence:
+                estimate, threshold = other, threshold if normal else np.nan
         pvalue = self._tester.pvalue(link.evidence)
         test = replace(test, value=estimate.value, threshold=threshold, pvalue=pvalue)
         if holds or self._tester.n_pairs <= _FEW_PAIRS:
-            sign = self.profiles.sign(source, lag, holds)
+            sign = 0 if link.reshaped else self.profiles.sign(source, lag, holds)
             profile = self.profiles.by_lag(source, term, lag, link.needed)
             test = replace(test, null=self.profiles.null(source, term, self._tester.n_surrogates))
         else:
@@ -87,14 +100,20 @@ class Report:
     def _of_test(self, test: TestResult, link: Link, holds: bool) -> tuple[TestResult, EdgeDetails]:
         assert link.surrogates
         assert link.by_lag
-        error = float(test.null.std())
+        error, threshold, store = float(test.null.std()), test.threshold, self._tester.store
         if holds and test.estimator.function is None:
-            local = self._tester.store.local(
-                Term(self._node, (test.source,), link.surrogates.given, test.estimator)
-            )
-            error = max(error, standard_error(local[~np.isnan(local)])[0])
+            # The test takes many neighbours, for power. They would bias the value.
+            k = store.embedding.neighbours(self._node, test.n_rows)[0]
+            again = not self._tester.estimator and not self._tester.has_k
+            estimator = _FEW_NEIGHBOURS if again else test.estimator
+            local = store.local(Term(self._node, (test.source,), link.surrogates.given, estimator))
+            local = local[~np.isnan(local)]
+            if again:
+                error *= np.sqrt(k / estimator.k)
+                test = replace(test, value=float(local.mean()), threshold=np.nan)
+            error = float(np.hypot(error, standard_error(local)[0]))
         lags, values = zip(*sorted(link.by_lag.items()), strict=True)
-        profile = np.array([lags, values, [test.threshold] * len(lags)])
+        profile = np.array([lags, values, [threshold] * len(lags)])
         sign = self.profiles.sign(*test.source[:2], holds) if self._choice.equations else 0
         return test, _details(interval(test.value, error + TINY), link, sign, profile)
 
