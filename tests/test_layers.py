@@ -13,7 +13,7 @@ PACKAGE = Path(__file__).resolve().parents[1] / "jidt_gds"
 
 # A part may import from the lines above its own, and not from its neighbours on a line.
 LAYERS = [
-    ["__init__", "arrays", "files"],
+    ["__init__", "arrays", "files", "watching"],
     ["series", "engines"],
     ["model"],
     ["read", "embedding", "graphs"],

@@ -29,6 +29,14 @@ def run(tmp_path, monkeypatch):
     return run
 
 
+def test_a_user_who_waits_for_the_compiler_is_told(run, monkeypatch, capsys):
+    monkeypatch.setattr(caching, "is_shown", lambda: True)
+    for told in True, False:
+        caching._say_compiling.cache_clear()
+        run()
+        assert ("Compiling" in capsys.readouterr().err) == told
+
+
 def one_bit_flipped(content):
     middle = len(content) // 2
     return content[:middle] + bytes([content[middle] ^ 1]) + content[middle + 1 :]

@@ -18,8 +18,8 @@ from ..methods.experiments.windows import Windows
 from ..methods.regions import ByComponents
 from ..options import Options, check_count, keywords_of
 from ..series import Recording, warn_of_left_out
-from ..terms.progress import is_shown
 from ..testing import EdgeDecision, TestResult
+from ..watching import is_shown
 from .bands import band_weights, with_band
 from .learn import check_groups, learn_structure
 from .report import result_of

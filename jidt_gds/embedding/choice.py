@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 
 from ..arrays import Floats, Ints
 from ..series.recording import Recording
-from .blocks import Block, Pasts, delay_blocks, reach, side_by_side
+from .pasts import Pasts, delay_lags, side_by_side
 
 _MAX_DELAY = 32
 _MAX_DIMENSION = 5
@@ -26,11 +26,11 @@ class Chooser:
     def __init__(self, recording: Recording, pasts: Pasts, node: int, horizon: int) -> None:
         self._series = recording.values[:, node]
         self._pasts, self._node, self._horizon = pasts, node, horizon
-        self._most_rows = len(self._times(delay_blocks(horizon, 1, 1)))
+        self._most_rows = len(self._times(delay_lags(horizon, 1, 1)))
 
     def dimension(self, delay: int) -> int:
         """Ragwitz's rule: the fewest delays within 1% of the best prediction by neighbours."""
-        deepest = self._deepest(lambda size: delay_blocks(self._horizon, size, delay))
+        deepest = self._deepest(lambda size: delay_lags(self._horizon, size, delay))
         future, past = self._delay_rows(deepest, delay)
         if len(future) < 10:
             return 1
@@ -42,7 +42,7 @@ class Chooser:
 
     def symbol_dimension(self, delay: int) -> int:
         """The history of a discrete series with the best Bayesian information criterion."""
-        deepest = self._deepest(lambda size: delay_blocks(self._horizon, size, delay))
+        deepest = self._deepest(lambda size: delay_lags(self._horizon, size, delay))
         future, past = self._delay_rows(deepest, delay)
         if len(future) < 10:
             return 1
@@ -62,27 +62,27 @@ class Chooser:
             return 1
         return _first(correlation < 0.85 * correlation[1])
 
-    def _times(self, blocks: Sequence[Block]) -> Ints:
-        return self._pasts.times(reach(blocks), [(self._node, [Block(0), *blocks])])
+    def _times(self, lags: Sequence[int]) -> Ints:
+        return self._pasts.times(max(lags), [(self._node, [0, *lags])])
 
-    def _affordable(self, blocks: Sequence[Block]) -> bool:
-        n_rows = len(self._times(blocks))
-        return n_rows >= max(_ROWS_KEPT * self._most_rows, 10 * len(blocks), 5 * reach(blocks))
+    def _affordable(self, lags: Sequence[int]) -> bool:
+        n_rows = len(self._times(lags))
+        return n_rows >= max(_ROWS_KEPT * self._most_rows, 10 * len(lags), 5 * max(lags))
 
-    def _deepest(self, blocks_of: Callable[[int], Sequence[Block]]) -> int:
+    def _deepest(self, lags_of: Callable[[int], Sequence[int]]) -> int:
         depths = range(_MAX_DIMENSION, 1, -1)
-        return next((depth for depth in depths if self._affordable(blocks_of(depth))), 1)
+        return next((depth for depth in depths if self._affordable(lags_of(depth))), 1)
 
-    def _sample(self, blocks: Sequence[Block]) -> Ints:
-        times = self._times(blocks)
+    def _sample(self, lags: Sequence[int]) -> Ints:
+        times = self._times(lags)
         return times[:: 1 + len(times) // _ROWS_TO_CHOOSE]
 
     def _delay_rows(self, dimension: int, delay: int) -> tuple[Floats, Floats]:
-        blocks = delay_blocks(self._horizon, dimension, delay)
-        times = self._sample(blocks)
+        lags = delay_lags(self._horizon, dimension, delay)
+        times = self._sample(lags)
         if not len(times):
             return np.empty(0), np.empty((0, dimension))
-        past = self._pasts.columns(self._node, blocks, times)
+        past = self._pasts.columns(self._node, lags, times)
         return self._series[times], side_by_side(past, len(times))
 
 

@@ -9,7 +9,7 @@ from ..engines import Estimator
 from ..engines.rows import Past, Rows, Series
 from ..series.recording import Recording
 from . import Embedded, Source, Term
-from .blocks import Block, Pasts, delay_blocks, reach, side_by_side, stacked
+from .pasts import Pasts, delay_lags, side_by_side, stacked
 
 PAST = "past"
 """The basis of a node's whole embedding."""
@@ -53,7 +53,7 @@ class DelayEmbedding:
 
     def _start(self, sources: Sequence[int], given: Sequence[int]) -> int:
         read = [*(each for node in sources for each in self.tried(node)), *map(self.past, given)]
-        return max(reach(blocks) for _, blocks in self._blocks(read))
+        return max(max(lags) for _, lags in self._reads(read))
 
     @property
     def key(self) -> dict[str, Any]:
@@ -77,11 +77,11 @@ class DelayEmbedding:
         return Source(node, self.horizon, PAST)
 
     def width(self, source: Source) -> int:
-        return sum(len(blocks) for _, blocks in self._blocks([source]))
+        return sum(len(lags) for _, lags in self._reads([source]))
 
     def describe(self, node: int) -> dict[str, int]:
         _, dimension, delay = self.nodes[node]
-        longest = reach(self._blocks([self.tried(node)[-1]])[0][1])
+        longest = max(self._reads([self.tried(node)[-1]])[0][1])
         return {"dimension": dimension, "delay": delay, "max_lag": longest}
 
     def neighbours(self, target: int, n_rows: int) -> tuple[int, int]:
@@ -116,9 +116,9 @@ class DelayEmbedding:
 
     def _pasts_of(self, sources: Sequence[Source]) -> tuple[Past, ...]:
         return tuple(
-            Past(self.recording.values[:, column], len(blocks), self.nodes[s.node].delay, s.lag)
+            Past(self.recording.values[:, column], len(lags), self.nodes[s.node].delay, s.lag)
             for s in sources
-            for column, blocks in self._blocks([s])
+            for column, lags in self._reads([s])
         )
 
     def tried(self, node: int) -> tuple[Source, ...]:
@@ -127,22 +127,22 @@ class DelayEmbedding:
     def _given(self, target: int, given: tuple[Source, ...]) -> list[Source]:
         return [self.past(target), *given] if self.own_past else list(given)
 
-    def _blocks(self, sources: list[Source]) -> list[tuple[int, tuple[Block, ...]]]:
-        blocks = []
+    def _reads(self, sources: list[Source]) -> list[tuple[int, range]]:
+        reads = []
         for node, lag, basis in sources:
             columns, dimension, delay = self.nodes[node]
-            read = delay_blocks(lag, dimension if basis == PAST else 1, delay)
-            blocks += [(column, read) for column in columns]
-        return blocks
+            read = delay_lags(lag, dimension if basis == PAST else 1, delay)
+            reads += [(column, read) for column in columns]
+        return reads
 
     def _times(self, sources: list[Source]) -> Ints:
-        return self._pasts.times(self.start, self._blocks(sources))
+        return self._pasts.times(self.start, self._reads(sources))
 
     def _columns(self, sources: list[Source], times: Ints) -> list[Floats]:
         return [
             values
-            for column, blocks in self._blocks(sources)
-            for values in self._pasts.columns(column, blocks, times)
+            for column, lags in self._reads(sources)
+            for values in self._pasts.columns(column, lags, times)
         ]
 
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from .. import __version__
 from ..embedding import Embedding, enough_rows, require_rows
-from ..embedding.blocks import Pasts
 from ..embedding.choice import Chooser, theiler_window
 from ..embedding.delay import DelayEmbedding, Node
+from ..embedding.pasts import Pasts
 from ..engines import KSG
 from ..options import Options, per_node
 from ..series.preparation import prepare

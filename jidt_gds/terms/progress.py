@@ -9,6 +9,7 @@ from time import monotonic
 from tqdm import tqdm
 
 from ..engines import Estimator
+from ..watching import is_shown
 from .batches import Pace
 from .jobs import Job
 
@@ -18,11 +19,6 @@ _WARM_UP = 5
 """Seconds during which the pace is mostly that of starting Java."""
 _SECONDS_BETWEEN_DRAWS = 0.25
 _FORMAT = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}{postfix}"
-
-
-def is_shown(show: bool | None) -> bool:
-    """With `show=None` a bar appears only in a terminal or a notebook."""
-    return sys.stderr.isatty() or "ipykernel" in sys.modules if show is None else show
 
 
 class Progress:

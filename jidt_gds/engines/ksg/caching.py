@@ -1,6 +1,7 @@
 """Keep compiled code on disk. A cache that fails costs time and a warning, and nothing more."""
 
 import pickle
+import sys
 import warnings
 import zlib
 from functools import cache
@@ -8,6 +9,8 @@ from typing import Any
 
 from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.core.serialize import dumps
+
+from ...watching import is_shown
 
 _UNWRITABLE = "so each run compiles afresh; set NUMBA_CACHE_DIR to a folder that can be written"
 
@@ -41,7 +44,7 @@ class _Cache(FunctionCache):
 
     def load_overload(self, signature: Any, target_context: Any) -> Any:
         try:
-            return super().load_overload(signature, target_context)
+            found = super().load_overload(signature, target_context)
         except Exception:  # a damaged pickle can raise anything
             self._damaged = True
             _warn(
@@ -50,6 +53,9 @@ class _Cache(FunctionCache):
                 "NUMBA_CACHE_DIR to another folder"
             )
             return None
+        if found is None and is_shown():
+            _say_compiling()
+        return found
 
     def save_overload(self, signature: Any, result: Any) -> None:
         try:
@@ -59,6 +65,11 @@ class _Cache(FunctionCache):
             super().save_overload(signature, result)
         except OSError as error:
             _warn(f"Numba cannot write in {self.cache_path} ({error.strerror}), {_UNWRITABLE}")
+
+
+@cache
+def _say_compiling() -> None:
+    print("Compiling the fast kernels, which takes up to half a minute, once.", file=sys.stderr)
 
 
 @cache

@@ -7,7 +7,7 @@ rescaled monotonically. The prediction is therefore always in Z.
 import json
 from collections.abc import Hashable, Sequence
 from dataclasses import asdict, dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,6 @@ from scipy.special import ndtri
 
 from ...arrays import Floats, Ints
 from ...embedding import Embedded, Source, Term
-from ...embedding.blocks import Pasts
 from ...engines import Estimator
 from ...engines.rows import Rows
 from ...model import terms
@@ -64,8 +63,8 @@ class ResidualEmbedding:
         return np.array([*map(_shares, (values + 1e-8 * self._noise(b"ties", values.shape)).T)]).T
 
     @cached_property
-    def _bins(self) -> Pasts:
-        return Pasts(self.recording, np.ceil(SOURCE_BINS * self._ranks))
+    def _bins(self) -> Ints:
+        return np.ascontiguousarray(SOURCE_BINS * self._ranks.T, np.int16)
 
     @cached_property
     def _gaps(self) -> list[bytes]:
@@ -128,8 +127,9 @@ class ResidualEmbedding:
 
     def screen(self, term: Term) -> Floats:
         """For each of the term's sources, a lag and the log of a rough p-value."""
-        rows, nodes = self.equations.targets[term.target].rows, [s.node for s in term.sources]
-        return screened(self._bins, nodes, self.lags, rows, *self._untied(term, rows))
+        target, nodes = self.equations.targets[term.target], [s.node for s in term.sources]
+        read = partial(target.columns.read, self._bins)
+        return screened(read, nodes, self.lags, *self._untied(term, target.rows))
 
     def _untied(self, term: Term, times: Ints) -> tuple[Floats, Floats]:
         """The residual and the prediction."""

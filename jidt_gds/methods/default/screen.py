@@ -3,16 +3,14 @@
 The grid is about as fine as KSG's neighbourhoods, and its test is far more lenient than KSG's.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from ...arrays import Floats, Ints
-from ...embedding.blocks import Block, Pasts
+from ...model.constants import C
 from ...testing.tails import log_chi_squared
 
-LEVEL = 0.01
-"""The p-value that some table must reach at some lag."""
 SOURCE_BINS, _RESIDUAL_BINS, _PREDICTION_BINS = 32, 6, 3
 _TABLES = ((32, 6, 1), (8, 6, 1), (16, 3, 3))
 """Bins of the source, the residual and the prediction: for fine, smooth and joint effects."""
@@ -28,20 +26,25 @@ def quantile_bins(values: Floats, n_bins: int) -> Ints:
 
 
 def screened(
-    bins: Pasts, nodes: Sequence[int], lags: range, rows: Ints, residual: Floats, predicted: Floats
+    bins: Callable[[int, int], Ints],
+    nodes: Sequence[int],
+    lags: range,
+    residual: Floats,
+    predicted: Floats,
 ) -> Floats:
-    """For each node, its most promising lag and the log of its p-value there."""
+    """For each node, its most promising lag and the log of its p-value there.
+
+    `bins` gives a node's bin in each row, at a lag.
+    """
     cell = _PREDICTION_BINS * quantile_bins(residual, _RESIDUAL_BINS)
     cell += quantile_bins(predicted, _PREDICTION_BINS)
 
     def counted(node: int, lag: int, cell: Ints) -> Ints:
-        # Bins count from 1, so that a gap, read as 0, falls outside the table.
-        place = (_CELLS * bins.filled(node, Block(lag), rows)).astype(int) + cell
-        return np.bincount(place, minlength=_CELLS * (1 + SOURCE_BINS))[_CELLS:]
+        return np.bincount(_CELLS * bins(node, lag) + cell, minlength=_CELLS * SOURCE_BINS)
 
     statistics, degrees = _tests([[counted(node, lag, cell) for lag in lags] for node in nodes])
     pvalues = log_chi_squared(statistics, degrees).min(axis=0)
-    if len(passing := np.flatnonzero(pvalues.min(axis=1) < np.log(LEVEL))):
+    if len(passing := np.flatnonzero(pvalues.min(axis=1) < np.log(C.level))):
         # Slow series fill cells unevenly even when they are shifted far apart.
         shifted = [np.roll(cell, int(share * len(cell))) for share in _SHIFTS]
         own = np.take(nodes, passing).tolist()

@@ -1,8 +1,8 @@
 """How strongly a source drives a target, in each group of trials and in each trial.
 
 The regressors are chosen once, on all rows. Each group then fits its own coefficients, and the
-coupling is the correlation of what they leave of the source with what they leave of the future:
-the sum of the score test, on a scale that no gain changes.
+coupling is the correlation of what they leave of the source with what they leave of the future,
+which no gain changes.
 """
 
 from collections.abc import Mapping, Sequence
