@@ -8,6 +8,7 @@
 import argparse
 import warnings
 from functools import partial
+from itertools import count
 
 import autoregressions as ar
 import numpy as np
@@ -48,14 +49,17 @@ def _errors(table, true):
 
 
 def peers(_):
-    """Both peers are given the terms that we chose."""
+    """Both peers are given the terms that we chose, on the first data where all are plain lags."""
     from statsmodels.api import OLS, add_constant
     from statsmodels.tsa.vector_ar.var_model import VARProcess
     from tigramite.data_processing import DataFrame
     from tigramite.models import LinearMediation
 
-    data = ar.sample(np.random.default_rng(FIRST_SEED), NETWORK, 2000)
-    result, steps = learn(data, estimator="gaussian", dimension=1, allow_for=[]), 10
+    for seed in count(FIRST_SEED):
+        data = ar.sample(np.random.default_rng(seed), NETWORK, 2000)
+        result, steps = learn(data, estimator="gaussian", dimension=1, allow_for=[]), 10
+        if result.model.terms.term.str.fullmatch(r"constant|\d\(t-\d+\)").all():
+            break
     parents = {node: [(node, -1)] for node in range(4)}
     for effect in result.effects.itertuples():
         parents[effect.target].append((effect.source, -effect.lag))
