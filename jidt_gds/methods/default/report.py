@@ -85,7 +85,7 @@ class Report:
             fits = self.profiles.whole.fit, self.profiles.without(source).fit
             other, normal = gain(self._target, *fits, value)
             # Shocks whose shape depends on the source can hide from a density what the test saw.
-            if normal or 2 * test.n_rows * other.high > evidence:
+            if normal or 2 * test.n_rows * other.value > link.needed / 2:
                 estimate, threshold = other, threshold if normal else np.nan
         pvalue = self._tester.pvalue(link.evidence)
         test = replace(test, value=estimate.value, threshold=threshold, pvalue=pvalue)
