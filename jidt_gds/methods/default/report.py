@@ -103,12 +103,12 @@ class Report:
         error, threshold, store = float(test.null.std()), test.threshold, self._tester.store
         if holds and test.estimator.function is None:
             # The test takes many neighbours, for power. They would bias the value.
-            k = store.embedding.neighbours(self._node, test.n_rows)[0]
             again = not self._tester.estimator and not self._tester.has_k
             estimator = _FEW_NEIGHBOURS if again else test.estimator
             local = store.local(Term(self._node, (test.source,), link.surrogates.given, estimator))
             local = local[~np.isnan(local)]
             if again:
+                k = store.embedding.neighbours(self._node, test.n_rows)[0]
                 error *= np.sqrt(k / estimator.k)
                 test = replace(test, value=float(local.mean()), threshold=np.nan)
             error = float(np.hypot(error, standard_error(local)[0]))

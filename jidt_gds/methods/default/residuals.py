@@ -140,13 +140,12 @@ class ResidualEmbedding:
             equation = self.equations.forced(term.target, parents)
         target = self.equations.targets[term.target]
         fit, place = target.fit(equation), np.searchsorted(target.rows, times)
-        noise, residual = self._noise(b"blur", (2, len(times))), fit.left / _sizes(target, fit)
-        tied = 1 - self._data.n_values[term.target] / np.count_nonzero(
-            self._data.known[term.target]
-        )
-        return residual[place] + _BLUR * tied * noise[0], (fit.future - fit.left)[
-            place
-        ] + 1e-6 * noise[1]
+        residual = (fit.left / _sizes(target, fit))[place]
+        predicted = (fit.future - fit.left)[place]
+        n_known = np.count_nonzero(self._data.known[term.target])
+        tied = 1 - self._data.n_values[term.target] / n_known
+        noise = self._noise(b"blur", (2, len(times)))
+        return residual + _BLUR * tied * noise[0], predicted + 1e-6 * noise[1]
 
     def _noise(self, purpose: bytes, shape: tuple[int, ...]) -> Floats:
         return np.random.default_rng([self.equations.reading.seed, *purpose]).standard_normal(shape)
